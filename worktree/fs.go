@@ -1,0 +1,207 @@
+package worktree
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// An FS is a read-only view of a file system. Paths are absolute.
+type FS interface {
+	Lstat(path string) (fs.FileInfo, error)
+	ReadDir(path string) ([]fs.DirEntry, error)
+	// ReadFile returns at most the first limit bytes of a regular file.
+	ReadFile(path string, limit int) ([]byte, error)
+	// Resolve returns path with its symlinks resolved. It keeps a missing tail.
+	Resolve(path string) string
+}
+
+const (
+	maxPointerSize = 8 << 10  // a file that holds one path or ref
+	maxFileSize    = 64 << 20 // a config file or reflog
+	maxSymlinks    = 40
+)
+
+var (
+	errNotRegular = errors.New("not a regular file")
+	errTooLarge   = errors.New("file too large")
+)
+
+type hostFS struct{}
+
+func (hostFS) Lstat(path string) (fs.FileInfo, error) { return os.Lstat(path) }
+
+func (hostFS) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
+
+func (hostFS) ReadFile(path string, limit int) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // Nothing was written.
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errNotRegular}
+	}
+	return io.ReadAll(io.LimitReader(file, int64(limit)))
+}
+
+func (hostFS) Resolve(path string) string {
+	resolved := "/"
+	for links := 0; path != ""; {
+		var name string
+		name, path, _ = strings.Cut(path, "/")
+		next := filepath.Join(resolved, name)
+		link, err := os.Readlink(next)
+		if err != nil || links == maxSymlinks {
+			resolved = next
+			continue
+		}
+		links++
+		if path = link + "/" + path; filepath.IsAbs(link) {
+			resolved = "/"
+		}
+	}
+	return resolved
+}
+
+// A memo remembers the results of a function. It is safe for concurrent use.
+type memo[V any] struct {
+	mu     sync.RWMutex
+	values map[string]V
+}
+
+// maxMemo bounds the memory of a long-lived Layout.
+const maxMemo = 1 << 16
+
+// get does not hold the lock while it computes, so compute may call it again.
+func (m *memo[V]) get(key string, compute func(string) V) V {
+	m.mu.RLock()
+	value, ok := m.values[key]
+	m.mu.RUnlock()
+	if ok {
+		return value
+	}
+	value = compute(key)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.values == nil || len(m.values) >= maxMemo {
+		m.values = map[string]V{}
+	}
+	m.values[key] = value
+	return value
+}
+
+// A disk is an FS that asks about each path once.
+type disk struct {
+	fs       FS
+	stats    memo[stat]
+	resolved memo[string]
+}
+
+type stat struct {
+	info fs.FileInfo
+	err  error
+}
+
+// lstat returns a nil FileInfo and no error if nothing is at path.
+func (d *disk) lstat(path string) (fs.FileInfo, error) {
+	s := d.stats.get(path, func(path string) stat {
+		info, err := d.fs.Lstat(path)
+		switch {
+		case err == nil:
+			return stat{info: info}
+		case absent(err):
+			return stat{}
+		}
+		return stat{err: err}
+	})
+	return s.info, s.err
+}
+
+func (d *disk) exists(path string) bool {
+	info, _ := d.lstat(path)
+	return info != nil
+}
+
+func (d *disk) isDir(path string) bool {
+	info, _ := d.lstat(path)
+	return info != nil && info.IsDir()
+}
+
+// same reports whether two resolved paths name one file, as differently spelt
+// ones do on a case-insensitive disk or through a bind mount.
+func (d *disk) same(a, b string) bool {
+	if a == "" || b == "" {
+		return false
+	}
+	if a == b {
+		return true
+	}
+	infoA, _ := d.lstat(a)
+	if infoA == nil {
+		return false
+	}
+	infoB, _ := d.lstat(b)
+	return infoB != nil && os.SameFile(infoA, infoB)
+}
+
+// resolve returns where path leads from the resolved directory dir. It goes a
+// component at a time, so that paths share the work on their common ancestors.
+func (d *disk) resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		dir = "/"
+	}
+	for name := range strings.SplitSeq(path, "/") {
+		switch name {
+		case "", ".":
+		case "..":
+			dir = parent(dir)
+		default:
+			dir = join(dir, name)
+			if info, _ := d.lstat(dir); info != nil && info.Mode()&fs.ModeSymlink != 0 {
+				dir = d.resolved.get(dir, d.fs.Resolve)
+			}
+		}
+	}
+	return dir
+}
+
+// read returns the text of a file, or "" if there is none.
+func (d *disk) read(path string, limit int) (string, error) {
+	data, err := d.fs.ReadFile(path, limit+1)
+	switch {
+	case absent(err):
+		return "", nil
+	case len(data) > limit:
+		return "", &fs.PathError{Op: "read", Path: path, Err: errTooLarge}
+	}
+	return string(data), err
+}
+
+// readLine returns a one-line file without its terminator, or "" if there is none.
+func (d *disk) readLine(path string) (string, error) {
+	text, err := d.read(path, maxPointerSize)
+	return strings.TrimRight(text, "\r\n"), err
+}
+
+// absent reports whether err means that the path names no file.
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
+		errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.EINVAL)
+}
+
+// join and parent are for clean absolute paths, which they need not clean again.
+func join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
+
+func parent(path string) string { return path[:max(1, strings.LastIndexByte(path, '/'))] }
+
+// contains reports whether path is dir or lies below it, going by text alone.
+func contains(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
+}

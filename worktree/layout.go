@@ -1,0 +1,201 @@
+// Package worktree reads the layout of a git repository: its checkouts, and
+// which of them owns a path, a branch or a stash entry.
+//
+// Start with [Open]. A [Layout] reads only what it is asked about, and never
+// starts a process. It remembers what it has read, so open a new one to see
+// later changes. All paths are absolute and free of symlinks.
+//
+// Refs kept in the reftable format are not read: see [ErrRefsUnknown].
+package worktree
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A Checkout is a working tree of the repository.
+type Checkout struct {
+	// Root is the top directory. It need not exist.
+	Root string
+	// GitDir holds the checkout's HEAD and index. It is empty for a worktree
+	// that the repository has no record of, such as a copy of another.
+	GitDir string
+	// Main marks the main checkout. In a bare repository that is the worktree
+	// on the default branch.
+	Main bool
+}
+
+// A Layout is a repository as seen from one checkout, called its own. It is
+// safe for concurrent use.
+type Layout struct {
+	*disk
+	own    Checkout
+	common string
+
+	owners memo[ownership]
+	heads  memo[head]
+
+	config  func() (Config, error)
+	primary func() (primary, error)
+	linked  func() ([]Checkout, error)
+	holds   func() ([]Hold, error)
+	stash   func() ([]StashEntry, error)
+}
+
+// primary describes the checkout whose git directory is the shared one.
+type primary struct {
+	bare bool   // there is none
+	root string // empty if git has not recorded it
+}
+
+func newLayout(d *disk, common string) *Layout {
+	l := &Layout{disk: d, common: common}
+	l.config = sync.OnceValues(l.readConfig)
+	l.primary = sync.OnceValues(l.readPrimary)
+	l.linked = sync.OnceValues(l.readLinked)
+	l.holds = sync.OnceValues(l.readHolds)
+	l.stash = sync.OnceValues(l.readStash)
+	return l
+}
+
+// Own returns the checkout that the layout was opened in.
+func (l *Layout) Own() Checkout { return l.own }
+
+// CommonDir returns the git directory that all checkouts share.
+func (l *Layout) CommonDir() string { return l.common }
+
+// Isolated reports whether the own checkout is a worktree other than the main one.
+func (l *Layout) Isolated() bool { return !l.own.Main }
+
+// Main returns the main checkout, if there is one and its place is known. Git
+// does not record the place of one made with --separate-git-dir; [Layout.Owner]
+// recognises it all the same.
+func (l *Layout) Main() (Checkout, bool) {
+	if l.own.Main {
+		return l.own, true
+	}
+	p, _ := l.primary()
+	if p.bare {
+		all, _ := l.Checkouts()
+		if i := slices.IndexFunc(all, func(c Checkout) bool { return c.Main }); i >= 0 {
+			return all[i], true
+		}
+	}
+	if p.root == "" {
+		return Checkout{}, false
+	}
+	return Checkout{Root: p.root, GitDir: l.common, Main: true}, true
+}
+
+// Checkouts returns every checkout whose place is known, the own, missing and
+// locked ones included. Unless the repository is bare, the main one comes first.
+func (l *Layout) Checkouts() ([]Checkout, error) {
+	p, err := l.primary()
+	if err != nil {
+		return nil, err
+	}
+	linked, err := l.linked()
+	if err != nil {
+		return nil, err
+	}
+	all := make([]Checkout, 0, len(linked)+2)
+	if p.root != "" {
+		all = append(all, Checkout{Root: p.root, GitDir: l.common, Main: true})
+	}
+	for _, c := range linked {
+		all = append(all, l.ranked(c))
+	}
+	if !l.own.Main && !slices.ContainsFunc(all, func(c Checkout) bool { return l.same(c.Root, l.own.Root) }) {
+		all = append(all, l.own)
+	}
+	return all, nil
+}
+
+// ranked returns the linked worktree c, marked if it stands in for the main checkout.
+func (l *Layout) ranked(c Checkout) Checkout {
+	if l.isBare() {
+		branch := l.Branch(c)
+		c.Main = branch != "" && branch == l.Branch(Checkout{GitDir: l.common})
+	}
+	return c
+}
+
+// isBare reports whether the shared git directory has no checkout of its own.
+// The flag alone does not show that, because "git init" with a leaked GIT_DIR
+// sets it on a repository that has an index and a work tree.
+func (l *Layout) isBare() bool {
+	if l.exists(join(l.common, "index")) && (filepath.Base(l.common) == ".git" || l.enclosingMain() != "") {
+		return false
+	}
+	config, err := l.config()
+	return err == nil && config.Bool("core.bare")
+}
+
+func (l *Layout) readPrimary() (primary, error) {
+	switch {
+	case l.isBare():
+		return primary{bare: true}, nil
+	case filepath.Base(l.common) == ".git":
+		return primary{root: parent(l.common)}, nil
+	}
+	config, err := l.config()
+	if tree, ok := config.Get("core.worktree"); ok {
+		return primary{root: l.resolve(l.common, tree)}, nil
+	}
+	return primary{root: l.enclosingMain()}, err
+}
+
+// enclosingMain looks for a main checkout with a separate git directory in the
+// only places that give a clue: around the own checkout and around that directory.
+func (l *Layout) enclosingMain() string {
+	if l.own.Main && l.own.GitDir == l.common && l.own.Root != l.common {
+		return l.own.Root
+	}
+	for _, dir := range []string{l.own.Root, l.common} {
+		for len(dir) > 1 {
+			dir = parent(dir)
+			if gitDir, _ := l.dotGit(dir); l.same(gitDir, l.common) {
+				return dir
+			}
+		}
+	}
+	return ""
+}
+
+func (l *Layout) readLinked() ([]Checkout, error) {
+	admins := l.resolve(l.common, "worktrees")
+	entries, err := l.fs.ReadDir(admins)
+	if err != nil && !absent(err) {
+		return nil, fmt.Errorf("list worktrees: %w", err)
+	}
+	linked := make([]Checkout, 0, len(entries))
+	for _, entry := range entries {
+		gitDir := join(admins, entry.Name())
+		root, err := l.recordedRoot(gitDir)
+		if err != nil {
+			return nil, fmt.Errorf("list worktrees: %w", err)
+		}
+		if root != "" {
+			linked = append(linked, Checkout{Root: root, GitDir: gitDir})
+		}
+	}
+	return linked, nil
+}
+
+// recordedRoot returns where the admin directory gitDir says its worktree is, or "".
+func (l *Layout) recordedRoot(gitDir string) (string, error) {
+	line, err := l.readLine(join(gitDir, "gitdir"))
+	if line == "" {
+		return "", err
+	}
+	return l.resolve(gitDir, strings.TrimSuffix(line, "/.git")), nil
+}
+
+// isCopy reports whether a directory that is not at the root recorded in its
+// admin directory was copied from there rather than moved.
+func (l *Layout) isCopy(recorded string) bool {
+	return recorded != "" && l.exists(join(recorded, ".git"))
+}

@@ -1,0 +1,129 @@
+package worktree
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A StashEntry is one entry of the stash, which all checkouts share.
+type StashEntry struct {
+	Hash    string
+	Message string
+	// Branch is the short name of the branch that the entry was made on, if it says.
+	Branch string
+	// Own is set if the own checkout was on Branch when the entry was made. Git
+	// lets one checkout at a time be on a branch, so it made the entry.
+	Own bool
+}
+
+// Stash returns the stash, so that element n is stash@{n}.
+func (l *Layout) Stash() ([]StashEntry, error) {
+	entries, err := l.stash()
+	return slices.Clone(entries), err
+}
+
+func (l *Layout) readStash() ([]StashEntry, error) {
+	if err := l.head(l.common).err; err != nil {
+		return nil, err
+	}
+	log, err := l.readLog(join(l.common, "logs/refs/stash"))
+	if len(log) == 0 {
+		return nil, err
+	}
+	moves, err := l.readMoves()
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]StashEntry, 0, len(log))
+	for _, record := range slices.Backward(log) {
+		branch := stashBranch(record.message)
+		entries = append(entries, StashEntry{
+			Hash:    record.hash,
+			Message: record.message,
+			Branch:  branch,
+			Own:     branch != "" && l.wasOn(branch, record.time, moves),
+		})
+	}
+	return entries, nil
+}
+
+// stashBranch returns the branch in "WIP on x: …" or "On x: …".
+func stashBranch(message string) string {
+	rest, ok := strings.CutPrefix(message, "WIP on ")
+	if !ok {
+		rest, ok = strings.CutPrefix(message, "On ")
+	}
+	branch, _, found := strings.Cut(rest, ":")
+	if !ok || !found || strings.Contains(branch, " ") { // "(no branch)"
+		return ""
+	}
+	return branch
+}
+
+// A move is a change of the branch that the own checkout is on.
+type move struct {
+	from, to string
+	time     int64
+}
+
+var moveFormats = []struct{ prefix, separator string }{
+	{"checkout: moving from ", " to "},
+	{"Branch: renamed refs/heads/", " to refs/heads/"},
+}
+
+func (l *Layout) readMoves() ([]move, error) {
+	if l.own.GitDir == "" {
+		return nil, nil
+	}
+	log, err := l.readLog(join(l.own.GitDir, "logs/HEAD"))
+	var moves []move
+	for _, record := range log {
+		for _, format := range moveFormats {
+			if rest, ok := strings.CutPrefix(record.message, format.prefix); ok {
+				from, to, _ := strings.Cut(rest, format.separator)
+				moves = append(moves, move{from, to, record.time})
+			}
+		}
+	}
+	return moves, err
+}
+
+// wasOn reports whether the own checkout was on branch during the given second.
+// Its first branch counts from the beginning: what was stashed there before the
+// worktree was made was handed over with the branch.
+func (l *Layout) wasOn(branch string, time int64, moves []move) bool {
+	for _, m := range moves {
+		if m.time >= time && m.from == branch {
+			return true
+		}
+		if m.time > time {
+			return false
+		}
+	}
+	return l.Branch(l.own) == branch
+}
+
+type logRecord struct {
+	hash    string
+	time    int64
+	message string
+}
+
+// readLog returns a reflog, oldest record first. Like git, it skips malformed lines.
+func (l *Layout) readLog(path string) ([]logRecord, error) {
+	text, err := l.read(path, maxFileSize)
+	var log []logRecord
+	for line := range strings.Lines(text) {
+		// OLD NEW NAME <EMAIL> TIME ZONE, then a tab and the message.
+		header, message, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		fields := strings.Fields(header)
+		if len(fields) < 5 {
+			continue
+		}
+		if time, err := strconv.ParseInt(fields[len(fields)-2], 10, 64); err == nil {
+			log = append(log, logRecord{fields[1], time, message})
+		}
+	}
+	return log, err
+}
