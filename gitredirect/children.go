@@ -1,0 +1,301 @@
+package gitredirect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+)
+
+// A programKind says how and when git runs what a variable or setting names.
+type programKind uint8
+
+const (
+	filter         programKind = iota // code, at any time
+	helper                            // code with a file appended, at any time
+	editor                            // a helper, unless git only reads
+	sequenceEditor                    // an editor whose file lists further commands
+	connector                         // a helper, for a transfer
+	bangCode                          // code if it starts with "!", for a transfer
+	hookDirectory                     // a directory of programs, unless git only reads
+	traceFile                         // not a program: an absolute path that git appends to
+)
+
+var programVariables = map[string]programKind{
+	"GIT_PAGER": filter, "PAGER": filter, "GIT_EXTERNAL_DIFF": helper,
+	"GIT_EDITOR": editor, "EDITOR": editor, "VISUAL": editor, "GIT_SEQUENCE_EDITOR": sequenceEditor,
+	"GIT_SSH": connector, "GIT_SSH_COMMAND": connector, "GIT_PROXY_COMMAND": connector,
+	"GIT_ASKPASS": connector, "SSH_ASKPASS": connector,
+}
+
+// programSettings is keyed by section and name, whatever the subsection. A star is any name.
+var programSettings = map[shellparse.Word]programKind{
+	"core.pager": filter, "pager.*": filter, "interactive.difffilter": filter,
+	"filter.clean": filter, "filter.smudge": filter, "filter.process": filter, "merge.driver": filter,
+	"difftool.cmd": filter, "mergetool.cmd": filter, "guitool.cmd": filter, "tar.command": filter,
+	"trailer.command": filter, "gc.recentobjectshook": filter, "hook.command": filter,
+	"gpg.defaultkeycommand": filter, "imap.tunnel": filter,
+
+	"core.fsmonitor": helper, "core.alternaterefscommand": helper, "gpg.program": helper, "trailer.cmd": helper,
+	"diff.external": helper, "diff.command": helper, "diff.textconv": helper,
+	"difftool.path": helper, "mergetool.path": helper, "man.cmd": helper, "man.path": helper,
+	"browser.cmd": helper, "browser.path": helper, "instaweb.httpd": helper,
+	"sendemail.tocmd": helper, "sendemail.cccmd": helper, "sendemail.headercmd": helper, "sendemail.sendmailcmd": helper,
+
+	"core.editor": editor, "sequence.editor": sequenceEditor, "core.hookspath": hookDirectory,
+
+	"core.sshcommand": connector, "core.gitproxy": connector, "core.askpass": connector,
+	"remote.uploadpack": connector, "remote.receivepack": connector, "uploadpack.packobjectshook": connector,
+	"credential.helper": bangCode, "submodule.update": bangCode,
+}
+
+func (s setting) program() (programKind, bool) {
+	section, _, name := splitKey(s.key)
+	kind, ok := programSettings[section+"."+name]
+	if !ok {
+		kind, ok = programSettings[section+".*"]
+	}
+	return kind, ok
+}
+
+func variableProgram(name string) (programKind, bool) {
+	if strings.HasPrefix(name, "GIT_TRACE") {
+		return traceFile, true
+	}
+	kind, ok := programVariables[name]
+	return kind, ok
+}
+
+// assigned returns a variable if the traced command exported it itself.
+func (g *Invocation) assigned(name string) (shellparse.Arg, bool) {
+	if !slices.Contains(g.cmd.Assigned(), name) {
+		return shellparse.Arg{}, false
+	}
+	return g.cmd.Env(name)
+}
+
+// runConfigured traces the programs that the command sets up for this run of git.
+func (g *Invocation) runConfigured() {
+	for _, name := range g.cmd.Assigned() {
+		if kind, ok := variableProgram(name); ok && g.mayRun(kind) {
+			value, _ := g.cmd.Env(name)
+			g.runSetting(kind, value)
+		}
+	}
+	for _, s := range g.withIncludes(g.inline, "", nil, 0) {
+		if kind, ok := s.program(); ok && g.mayRun(kind) {
+			g.runSetting(kind, s.value)
+		}
+	}
+}
+
+func (g *Invocation) mayRun(kind programKind) bool {
+	switch kind {
+	case editor, sequenceEditor, hookDirectory:
+		return !g.ReadOnly
+	case connector, bangCode:
+		return g.traits&connects != 0
+	default:
+		return true
+	}
+}
+
+func (g *Invocation) runSetting(kind programKind, value shellparse.Arg) {
+	if value.Word == "" {
+		return
+	}
+	file := value.With(g.scratchFile())
+	switch kind {
+	case filter:
+		g.child().Shell(value)
+	case helper, editor, connector:
+		g.runProgram(g.child(), value, file)
+	case sequenceEditor:
+		g.cmd.PutFile(file.Word, shellparse.Text(""))
+		g.runProgram(g.child(), value, file)
+		g.runTodoList(file)
+	case bangCode:
+		if hasPrefix(value.Word, "!") || value.Word.IsAbs() || value.Word.Prefix() == "" {
+			g.runProgram(g.child(), value.With(trimPrefix(value.Word, "!")), value.With("get"))
+		}
+	case hookDirectory:
+		g.runHooks(value.With(g.expandHome(value.Word)))
+	case traceFile:
+		if value.Word.IsAbs() {
+			g.cmd.Report(shellparse.Write, shellparse.Single, value)
+		}
+	}
+}
+
+// scratchFile returns a stand-in for the temporary files that git hands to helpers.
+func (g *Invocation) scratchFile() shellparse.Word { return g.cmd.TempName("/tmp/git-XXXXXX") }
+
+// runTodoList traces the commands that an editor is known to have put in a rebase's list.
+func (g *Invocation) runTodoList(file shellparse.Arg) {
+	list, _ := g.cmd.ReadFile(file.Word)
+	for line := range strings.Lines(string(list)) {
+		switch command, rest, _ := cut(shellparse.Word(strings.TrimSpace(line)), " "); command {
+		case "exec", "x":
+			g.child().Shell(file.With(rest))
+		case "update-ref", "u":
+			g.child().Exec(file.With("git"), file.With("update-ref"), file.With(rest), file.With("HEAD"))
+		}
+	}
+}
+
+// runHooks traces every hook in dir, since most subcommands run several.
+func (g *Invocation) runHooks(dir shellparse.Arg) {
+	if !dir.Word.Bounded() {
+		g.cmd.Untraceable(dir, "it is not known which hooks git runs")
+		return
+	}
+	child := g.child()
+	for _, name := range child.ReadDir(dir.Word) {
+		hook := child.Abs(dir.Word).Join(shellparse.Word(name))
+		if !strings.Contains(name, ".") && child.Stat(hook).Kind == shellparse.File {
+			child.Exec(dir.With(hook), shellparse.Arg{Word: g.scratchFile(), Span: dir.Span})
+		}
+	}
+}
+
+// runProgram traces code with arguments appended, as git runs it.
+func (g *Invocation) runProgram(child *shellparse.Command, code shellparse.Arg, args ...shellparse.Arg) shellparse.Result {
+	if len(args) == 0 {
+		return child.Shell(code)
+	}
+	return child.Shell(code.With(code.Word+` "$@"`), append([]shellparse.Arg{code.With("git")}, args...)...)
+}
+
+// inheritor returns a process with the environment that git passes on. The
+// programs named there are left out: they have been traced, and one that runs
+// git would otherwise be traced without end.
+func (g *Invocation) inheritor() *shellparse.Command {
+	child := g.withExecPath(g.cmd.Fork())
+	for _, name := range child.Assigned() {
+		if _, ok := variableProgram(name); ok {
+			child.Unsetenv(name)
+		}
+	}
+	if len(g.inline) == 0 {
+		return child
+	}
+	var pairs shellparse.Word
+	for _, s := range g.inline {
+		if _, ok := s.program(); !ok {
+			pairs += shellparse.Word("'" + strings.ReplaceAll(string(s.key+"="+s.value.Word), "'", `'\''`) + "' ")
+		}
+	}
+	child.Unsetenv("GIT_CONFIG_COUNT")
+	child.Setenv("GIT_CONFIG_PARAMETERS", g.at.With(pairs))
+	return child
+}
+
+func (g *Invocation) withExecPath(child *shellparse.Command) *shellparse.Command {
+	if dir, _ := child.Env("GIT_EXEC_PATH"); dir.Word != "" {
+		rest, _ := child.Env("PATH")
+		child.Setenv("PATH", dir.With(dir.Word+":"+rest.Word))
+	}
+	return child
+}
+
+// child returns a process as git starts one once it has found its repository:
+// at the top of the work tree, and with GIT_DIR set unless that is ./.git.
+func (g *Invocation) child() *shellparse.Command {
+	child, r := g.inheritor(), g.Repository
+	if r.GitDir.Path == "" || r.Vague != "" {
+		return child
+	}
+	if r.GitDir.Path != r.WorkTree.Path+"/.git" || r.GitDir.Selector.explicit() {
+		child.Setenv("GIT_DIR", shellparse.Arg{Word: r.GitDir.word(), Span: r.GitDir.Span})
+	}
+	if _, set := child.Env("GIT_WORK_TREE"); set && r.WorkTree.Path != "" {
+		child.Setenv("GIT_WORK_TREE", shellparse.Arg{Word: r.WorkTree.word(), Span: r.WorkTree.Span})
+	}
+	if prefix, inside := r.prefix(); inside {
+		child.Setenv("GIT_PREFIX", g.at.With(prefix))
+		child.Chdir(r.WorkTree.word())
+	}
+	return child
+}
+
+// prefix returns the working directory relative to the top of the work tree,
+// with a final slash unless it is empty.
+func (r Repository) prefix() (shellparse.Word, bool) {
+	prefix, inside := strings.CutPrefix(r.Dir.Path+"/", r.WorkTree.Path+"/")
+	return shellparse.Word(prefix), inside && r.WorkTree.Path != ""
+}
+
+// runOperands covers subcommands whose operands are a program and its arguments.
+func (g *Invocation) runOperands() {
+	g.then(func() {
+		child := g.child()
+		child.Repeat(func() { child.Exec(g.args.operands...) })
+	})
+}
+
+func (g *Invocation) inspectForEachRepo() {
+	key, _ := g.args.value("config")
+	for _, dir := range g.config().all(string(g.newSetting(key, "").key)) {
+		g.then(func() {
+			git := []shellparse.Arg{g.at.With("git"), key.With("-C"), key.With(g.expandHome(dir.Word))}
+			g.inheritor().Exec(append(git, g.args.operands...)...)
+		})
+	}
+}
+
+func (g *Invocation) inspectSubmoduleForeach() {
+	code, ok := g.args.operand(0)
+	if !ok {
+		return
+	}
+	g.then(func() {
+		top := cmp.Or(g.Repository.WorkTree.word(), g.cmd.Dir().Word)
+		for _, path := range g.submodulePaths(top) {
+			child := g.inheritor()
+			for _, name := range repositoryVariables {
+				child.Unsetenv(name)
+			}
+			child.Chdir(top.Join(path))
+			child.Setenv("GIT_DIR", code.With(".git"))
+			for name, value := range map[string]shellparse.Word{
+				"toplevel": top, "sm_path": path, "path": path, "displaypath": path,
+				"name": shellparse.Below, "sha1": shellparse.Name,
+			} {
+				child.Setenv(name, code.With(value))
+			}
+			child.Repeat(func() { g.runProgram(child, code, g.args.from(1)...) })
+		}
+	})
+}
+
+// submodulePaths returns the paths in .gitmodules, or a stand-in if it cannot tell.
+func (g *Invocation) submodulePaths(top shellparse.Word) []shellparse.Word {
+	var paths []shellparse.Word
+	if _, known := g.cmd.ReadFile(top.Join(".gitmodules")); known {
+		for _, s := range g.readSettings(top.Join(".gitmodules"), "") {
+			if section, _, name := splitKey(s.key); section == "submodule" && name == "path" {
+				paths = append(paths, s.value.Word)
+			}
+		}
+	}
+	if len(paths) == 0 {
+		return []shellparse.Word{shellparse.BelowFiles}
+	}
+	return paths
+}
+
+// inspectBisectView covers "bisect view", whose arguments are those of git log,
+// another subcommand, or a whole git command.
+func (g *Invocation) inspectBisectView() {
+	args := g.args.raw
+	switch {
+	case len(args) == 0:
+		return
+	case isOption(args[0].Word):
+		args = append([]shellparse.Arg{g.at.With("git"), g.at.With("log")}, args...)
+	case !hasPrefix(args[0].Word, "git") && args[0].Word != "tig":
+		args = append([]shellparse.Arg{g.at.With("git")}, args...)
+	}
+	g.then(func() { g.child().Exec(args...) })
+}

@@ -1,0 +1,176 @@
+package gitredirect
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+)
+
+const (
+	initOptions  = "bare separate-git-dir= template=r shared? b,initial-branch= object-format= ref-format= q,quiet"
+	cloneOptions = `bare,naked,mirror separate-git-dir= template=r u,upload-pack= c,config= o,origin= b,branch=
+		revision= depth= j,jobs= reference= reference-if-able= shallow-since= shallow-exclude= ref-format=
+		server-option= filter= bundle-uri= s,shared`
+)
+
+func (g *Invocation) inspectInit() {
+	a := &g.args
+	dir, named := a.operand(0)
+	if named {
+		g.changeDirectory(dir)
+	}
+	if !named {
+		dir = g.at
+	}
+	root := g.cmd.Dir().Word
+	gitDir, chosen := g.cmd.Env("GIT_DIR")
+	switch {
+	case chosen && (!named || !a.has("bare")):
+	case a.has("bare"):
+		gitDir = dir.With(root)
+		g.choose("GIT_DIR", "--bare", gitDir)
+	default:
+		gitDir = dir.With(root.Join(".git"))
+	}
+
+	if existing, known := g.resolve("", gitDir.Word).Known(); known {
+		if existing = g.followGitFile(existing); existing != "" && g.isGitDir(existing) {
+			g.reinitialise(gitDir)
+			return
+		}
+	}
+	if _, set := g.cmd.Env("GIT_COMMON_DIR"); set {
+		g.reinitialise(gitDir)
+	}
+	g.report(shellparse.Alter, gitDir)
+	g.then(func() {
+		g.cmd.PutDir(root)
+		g.putRepository(gitDir.Word)
+	})
+}
+
+// reinitialise inspects "git init" in a repository that exists. That writes its
+// config anew, with a guess at core.bare if the git directory was not found as .git.
+func (g *Invocation) reinitialise(gitDir shellparse.Arg) {
+	g.traits &^= standalone
+	g.Repository = g.discover()
+	if g.Repository.GitDir.Selector.explicit() || g.Repository.CommonDir.Selector.explicit() {
+		g.change(Change{Kind: SetConfig, Target: "core.bare", Value: shellparse.Anything, Span: g.at.Span})
+	}
+	if shared, ok := g.args.value("shared"); ok {
+		g.change(Change{Kind: SetConfig, Target: "core.sharedrepository", Value: shellparse.Anything, Span: shared.Span})
+	}
+	if template, ok := g.template(); ok {
+		g.report(shellparse.Alter, template.With(g.Repository.CommonDir.word()+"/hooks"))
+	}
+	if separate, ok := g.args.value("separate-git-dir"); ok {
+		g.report(shellparse.Alter, separate)
+		g.report(shellparse.Replace, separate.With(g.Repository.CommonDir.word()))
+		g.report(shellparse.Write, gitDir)
+	}
+}
+
+// template returns the template directory, if the command chooses one.
+func (g *Invocation) template() (shellparse.Arg, bool) {
+	template, ok := g.args.value("template")
+	if !ok {
+		template, ok = g.assigned("GIT_TEMPLATE_DIR")
+	}
+	if !ok {
+		template, ok = last(g.inline.all("init.templatedir"))
+	}
+	return template, ok && template.Word != ""
+}
+
+// putRepository records a new repository whose .git, or whose top if it is bare, is at gitDir.
+func (g *Invocation) putRepository(gitDir shellparse.Word) {
+	if separate, ok := g.args.value("separate-git-dir"); ok {
+		g.cmd.Report(shellparse.Alter, shellparse.Single, separate)
+		g.cmd.PutFile(gitDir, shellparse.Text("gitdir: "+g.cmd.Abs(separate.Word)+"\n"))
+		gitDir = separate.Word
+	}
+	g.cmd.PutDir(gitDir + "/objects")
+	g.cmd.PutDir(gitDir + "/refs")
+	g.cmd.PutDir(gitDir + "/hooks")
+	g.cmd.PutFile(gitDir+"/config", shellparse.Text(""))
+	g.putHead(gitDir)
+	if template, ok := g.template(); ok {
+		g.cmd.PutCopy(gitDir, template.Word)
+		g.runHooks(template.With(template.Word + "/hooks"))
+	}
+}
+
+// putHead records a HEAD that is on some branch.
+func (g *Invocation) putHead(gitDir shellparse.Word) {
+	g.cmd.PutFile(gitDir+"/HEAD", shellparse.Text("ref: "+heads+shellparse.Below+"\n"))
+}
+
+func (g *Invocation) inspectClone() {
+	url, ok := g.args.operand(0)
+	if !ok {
+		return
+	}
+	g.runServer(url)
+	dir, named := g.args.operand(1)
+	if !named {
+		dir = url.With(cloneName(url.Word))
+		if g.args.has("mirror") {
+			dir.Word += ".git"
+		}
+	}
+	if tree, set := g.cmd.Env("GIT_WORK_TREE"); set {
+		g.report(shellparse.Alter, tree)
+	}
+	g.report(shellparse.Alter, dir)
+	if len(g.cmd.ReadDir(dir.Word)) > 0 && !g.cmd.Stat(dir.Word).Unsure {
+		return // Git clones only into an empty directory.
+	}
+	g.attempt(func() {
+		gitDir := dir.Word
+		if !g.args.has("mirror") {
+			gitDir += "/.git"
+		}
+		g.cmd.PutDir(dir.Word)
+		g.cmd.Disturb(dir.Word, shellparse.MayAdd)
+		g.putRepository(gitDir)
+		g.configureClone(gitDir+"/config", url)
+	})
+}
+
+func (g *Invocation) configureClone(file shellparse.Word, url shellparse.Arg) {
+	if isKnown(url.Word) && g.cmd.Stat(url.Word).Kind != shellparse.Absent {
+		url.Word = g.cmd.Abs(url.Word)
+	}
+	origin, _ := g.args.value("origin")
+	g.rememberSetting(file, setting{"remote." + cmp.Or(origin.Word, "origin") + ".url", url})
+	for _, pair := range g.args.values("config") {
+		key, value, _ := cut(pair.Word, "=")
+		g.plant(file, g.newSetting(pair.With(key), value))
+	}
+}
+
+// cloneName returns the directory that git derives from a URL.
+func cloneName(url shellparse.Word) shellparse.Word {
+	name := strings.TrimSuffix(strings.TrimRight(string(url), "/"), "/.git")
+	name = strings.TrimSuffix(strings.TrimSuffix(name[strings.LastIndexAny(name, "/:")+1:], ".git"), ".bundle")
+	if !isKnown(shellparse.Word(name)) {
+		return shellparse.Name
+	}
+	return shellparse.Word(name)
+}
+
+func (g *Invocation) inspectSubmoduleAdd() {
+	url, ok := g.args.operand(0)
+	if !ok {
+		return
+	}
+	dir, named := g.args.operand(1)
+	if !named {
+		dir = url.With(cloneName(url.Word))
+	}
+	g.report(shellparse.Alter, dir)
+	if g.cmd.Stat(dir.Word+"/.git").Kind == shellparse.Absent {
+		g.attempt(func() { g.putRepository(dir.Word + "/.git") })
+	}
+}

@@ -1,0 +1,264 @@
+// Package gitredirect works out what one run of git would do: which repository
+// it acts on, whether it only reads, and which of the state that all worktrees
+// share it changes.
+//
+// It is meant for a [shellparse.Handler]. Call [Inspect], judge the facts, and
+// return the result of [Invocation.Run]. The package does not know whose a
+// checkout is, and decides nothing.
+//
+// Aliases and the programs that a command tells git to run are traced. Hooks,
+// filters and editors that were configured beforehand are not.
+package gitredirect
+
+import (
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+)
+
+// An Invocation is one run of git. It is valid only as long as its Command.
+type Invocation struct {
+	// Name is the subcommand once aliases are expanded, such as "stash pop".
+	Name string
+	// Repository is zero if git needs none, or if it cannot be told.
+	Repository Repository
+	// ReadOnly is set if git leaves Repository as it is.
+	ReadOnly bool
+	// Sweeps is set if git may also change other checkouts nested in the work tree.
+	Sweeps bool
+	// Changes lists what git does to shared state, in Repository or elsewhere.
+	Changes []Change
+
+	cmd     *shellparse.Command // a fork, with git's global options applied
+	at      shellparse.Arg      // the subcommand as it is written
+	args    arguments
+	traits  trait
+	chosen  map[string]Place // by the variable that a global option stands for
+	chdir   Place            // the -C options
+	inline  settings         // from -c and the environment
+	loaded  *settings        // all of the configuration, once it has been needed
+	pending []func()
+	result  shellparse.Result
+}
+
+// A Change is one thing that git does to state that a repository's checkouts share.
+type Change struct {
+	Kind ChangeKind
+	// CommonDir is the shared git directory of the repository that is changed.
+	// It is empty if that is not known.
+	CommonDir string
+	// Target is a full ref name, a worktree's root or a canonical config key, as
+	// Kind says. It has unknown parts if it is computed or stands for many.
+	Target shellparse.Word
+	// Value is the new value for SetConfig.
+	Value shellparse.Word
+	// First and Last bound the entries that a stash change may hit, numbered as
+	// they were before the traced command began.
+	First, Last int
+	// Check says whether git looks out for other checkouts by itself.
+	Check Check
+	// Span is where the target, or else the subcommand, is written.
+	Span shellparse.Span
+}
+
+// A ChangeKind classifies a [Change].
+type ChangeKind uint8
+
+// The kinds of change.
+const (
+	// MoveRef creates or moves the ref Target.
+	MoveRef ChangeKind = iota
+	// DeleteRef deletes the ref Target.
+	DeleteRef
+	// RenameRef renames the ref Target.
+	RenameRef
+	// AttachRef points HEAD or another symbolic ref at the ref Target.
+	AttachRef
+	// ExpireLog removes entries from the reflog of Target.
+	ExpireLog
+
+	// ApplyStash copies a stash entry. If Target is set, it starts the entry's hash.
+	ApplyStash
+	// DropStash removes one stash entry.
+	DropStash
+	// ClearStash removes every stash entry.
+	ClearStash
+
+	// AddWorktree makes a worktree at Target, where nothing is yet.
+	AddWorktree
+	// RemoveWorktree deletes the worktree at Target.
+	RemoveWorktree
+	// MoveWorktree moves the worktree at Target away.
+	MoveWorktree
+	// LockWorktree locks or unlocks the worktree at Target.
+	LockWorktree
+	// RepairWorktree links the directory Target and its admin directory to each other.
+	RepairWorktree
+
+	// SetConfig sets the key Target in the shared config file.
+	SetConfig
+	// UnsetConfig removes the key Target from that file. A key that ends in a
+	// dot stands for a whole section.
+	UnsetConfig
+)
+
+// String returns a verb phrase, such as "move ref".
+func (k ChangeKind) String() string {
+	return [...]string{
+		"move ref", "delete ref", "rename ref", "check out ref", "expire reflog",
+		"apply stash", "drop stash", "clear stash",
+		"add worktree", "remove worktree", "move worktree", "lock worktree", "repair worktree",
+		"set config", "unset config",
+	}[k]
+}
+
+// A Check says whether git refuses to change a branch that is checked out
+// elsewhere. It compares names, so it never sees through a symbolic ref.
+type Check uint8
+
+// The checks.
+const (
+	// Unchecked means that at least one version of git goes ahead.
+	Unchecked Check = iota
+	// Checked means that git refuses.
+	Checked
+	// CheckedIfLinked means that git takes the repository for bare, and so
+	// refuses only for the sake of linked worktrees.
+	CheckedIfLinked
+)
+
+// Inspect works out what c would do, which runs git or a git-SUBCOMMAND program.
+// It reports what it cannot trace to c, and leaves the rest to [Invocation.Run].
+func Inspect(c *shellparse.Command) *Invocation {
+	g := &Invocation{cmd: c.Fork(), at: c.Args[0]}
+	g.inline = g.environmentSettings()
+	if name, dashed := strings.CutPrefix(c.Name(), "git-"); dashed {
+		if !g.dispatch(name, c.Args[1:]) {
+			g.Name = name
+			g.inspect(unknownSubcommand, c.Args[1:])
+		}
+		return g
+	}
+	g.expand(c.Args[1:])
+	return g
+}
+
+// Run reports the files that git reads and writes, traces the programs that it
+// starts, and records what later steps will find.
+func (g *Invocation) Run() shellparse.Result {
+	for _, effect := range g.pending {
+		effect()
+	}
+	return g.result
+}
+
+// then puts off an effect until Run.
+func (g *Invocation) then(effect func()) { g.pending = append(g.pending, effect) }
+
+// dispatch inspects the subcommand if it is in the table, and reports whether it is.
+func (g *Invocation) dispatch(name string, args []shellparse.Arg) bool {
+	sub, ok := subcommands[name]
+	if !ok {
+		return false
+	}
+	g.Name = name
+	if sub.traits&hasVerbs != 0 {
+		sub, args = g.verb(sub, args)
+	}
+	if len(args) > 0 && (args[0].Word == "--help" || len(args) == 1 && args[0].Word == "-h") {
+		sub, args = subcommands["help"], nil
+	}
+	g.inspect(sub, args)
+	return true
+}
+
+// verb picks the table entry for the first operand, as in "stash pop", and
+// returns the other arguments.
+func (g *Invocation) verb(parent subcommand, args []shellparse.Arg) (subcommand, []shellparse.Arg) {
+	i := firstOperand(parent.options, args)
+	if i == len(args) {
+		return parent, args
+	}
+	verb, known := args[i].Word.Known()
+	// By itself, no verb of a command that otherwise reads can do harm.
+	if !known && (parent.traits&readOnly == 0 || args[i].Many || i+1 < len(args)) {
+		g.cmd.Untraceable(args[i], "the subcommand of git "+g.Name+" is not known")
+	}
+	sub, ok := subcommands[g.Name+" "+verb]
+	if !ok {
+		return parent, args
+	}
+	g.Name += " " + verb
+	g.at.Span = cover(g.at.Span, args[i].Span)
+	return sub, append(args[:i:i], args[i+1:]...)
+}
+
+func (g *Invocation) inspect(sub subcommand, args []shellparse.Arg) {
+	g.traits = sub.traits
+	g.args = parseArguments(sub.options, args, sub.traits&wraps != 0)
+	g.ReadOnly = sub.traits&readOnly != 0
+	if sub.traits&standalone == 0 {
+		g.Repository = g.discover()
+	}
+	g.then(g.reportDirectory)
+	g.then(g.runConfigured)
+	if sub.inspect != nil {
+		sub.inspect(g)
+	}
+	g.then(g.useOptions)
+	if g.ReadOnly {
+		return
+	}
+	if g.traits&(adds|removes) != 0 {
+		// Git leaves a nested checkout alone only if it has not tracked the files in it.
+		g.Sweeps = g.Sweeps || g.Repository.WorkTree.Selector.explicit()
+		g.then(g.disturb)
+	}
+	if g.traits&movesHead != 0 {
+		g.then(g.forgetBranch)
+	}
+	if g.args.has("autostash") {
+		g.then(func() { g.logStash(stashPushed) })
+	}
+}
+
+// change records a change to the invocation's own repository.
+func (g *Invocation) change(c Change) {
+	c.CommonDir = g.Repository.CommonDir.Path
+	g.Changes = append(g.Changes, c)
+}
+
+// attempt records what git leaves behind only on the path where it succeeds.
+func (g *Invocation) attempt(succeed func()) {
+	g.then(func() {
+		g.result.Status = shellparse.Fails
+		if g.either() {
+			g.result.Status = shellparse.Succeeds
+			succeed()
+		}
+	})
+}
+
+// either makes the tracer follow both answers.
+func (g *Invocation) either() bool { return g.cmd.OneOf([]shellparse.Word{"yes", "no"}) == "yes" }
+
+func cover(a, b shellparse.Span) shellparse.Span {
+	return shellparse.Span{Start: min(a.Start, b.Start), End: max(a.End, b.End)}
+}
+
+// cut is strings.Cut for words. A printable separator never splits an unknown part.
+func cut(w shellparse.Word, sep string) (before, after shellparse.Word, found bool) {
+	b, a, found := strings.Cut(string(w), sep)
+	return shellparse.Word(b), shellparse.Word(a), found
+}
+
+func hasPrefix(w shellparse.Word, prefix string) bool { return strings.HasPrefix(string(w), prefix) }
+
+func trimPrefix(w shellparse.Word, prefix string) shellparse.Word {
+	return shellparse.Word(strings.TrimPrefix(string(w), prefix))
+}
+
+func isKnown(w shellparse.Word) bool {
+	_, known := w.Known()
+	return known
+}

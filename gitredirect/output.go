@@ -1,0 +1,211 @@
+package gitredirect
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+)
+
+// printHash covers subcommands that print one object name.
+func (g *Invocation) printHash() { g.result.Output = shellparse.Text(shellparse.Name + "\n") }
+
+func (g *Invocation) printHashes() { g.result.Output = shellparse.Lines(shellparse.Name) }
+
+func (g *Invocation) printDescription() {
+	if !g.args.has("dirty", "broken") || !slices.ContainsFunc(g.args.values("dirty", "broken"), func(mark shellparse.Arg) bool {
+		return strings.Contains(string(mark.Word), "/") || !isKnown(mark.Word)
+	}) {
+		g.result.Output = shellparse.Text(shellparse.Below + "\n")
+	}
+}
+
+// wordFormats are the formats that print one word for each commit.
+var wordFormats = []shellparse.Word{"%H", "%h", "%T", "%t", "%at", "%ct", "%as", "%cs"}
+
+// printCommits covers log, show and rev-list.
+func (g *Invocation) printCommits() {
+	format, formatted := g.args.value("format", "pretty")
+	switch {
+	case g.Name == "rev-list" && g.args.has("count"):
+		g.result.Output = shellparse.Text(shellparse.Number + "\n")
+	case g.args.has("p", "patch", "u", "stat", "name-only", "name-status", "numstat", "raw", "graph", "objects", "header", "line-prefix", "L"):
+	case g.Name == "rev-list" && !formatted && !g.args.has("oneline"),
+		slices.Contains(wordFormats, trimPrefix(trimPrefix(format.Word, "format:"), "tformat:")) && (g.Name == "log" || g.args.has("s", "no-patch")):
+		g.printHashes()
+	}
+}
+
+// printRefs covers the subcommands that list refs in a given format.
+func (g *Invocation) printRefs() {
+	if format, _ := g.args.value("format"); format.Word == "%(refname)" || format.Word == "%(refname:short)" {
+		g.result.Output = shellparse.Lines(shellparse.Below)
+	}
+}
+
+func (g *Invocation) printIndex() {
+	if g.args.only("z", "cached", "deleted", "modified", "others", "ignored", "killed", "directory", "exclude",
+		"exclude-from", "exclude-standard", "full-name", "recurse-submodules", "deduplicate", "error-unmatch") {
+		g.printFiles(g.args.operands, !g.args.has("full-name"))
+	}
+}
+
+func (g *Invocation) printTree() {
+	if g.args.has("name-only") {
+		g.printFiles(g.args.from(1), false)
+	}
+}
+
+// printChangedFiles covers the diff family, whose paths start at the top of the work tree.
+func (g *Invocation) printChangedFiles() {
+	if g.args.has("name-only") && !g.args.has("line-prefix") {
+		g.printFiles(g.args.operands, false)
+	}
+}
+
+// printFiles sets the output to a list of files. If it is narrow, the
+// pathspecs say how the lines begin or end.
+func (g *Invocation) printFiles(pathspecs []shellparse.Arg, narrow bool) {
+	var samples []shellparse.Word
+	for _, pathspec := range pathspecs {
+		text, known := pathspec.Word.Known()
+		wild := strings.ContainsAny(text, `*?[\:`)
+		switch suffix := strings.TrimPrefix(text, "*"); {
+		case narrow && known && !wild && !pathspec.Word.IsAbs() && g.isDir(pathspec.Word) && path.Clean(text) != ".":
+			samples = append(samples, shellparse.Word(path.Clean(text))+"/"+shellparse.Below)
+		case leavesDirectory(pathspec.Word), strings.HasPrefix(text, ":/") || strings.HasPrefix(text, ":(top"):
+			if prefix, inside := g.Repository.prefix(); !inside || prefix != "" || leavesDirectory(pathspec.Word) {
+				return
+			}
+			samples = append(samples, shellparse.Below)
+		case narrow && known && suffix != text && !strings.ContainsAny(suffix, `*?[\/`):
+			samples = append(samples, shellparse.Below+shellparse.Word(suffix))
+		default:
+			samples = append(samples, shellparse.Below)
+		}
+	}
+	if len(samples) == 0 {
+		samples = append(samples, shellparse.Below)
+	}
+	g.result.Output = shellparse.Lines(samples...)
+}
+
+// printRevParse computes the answers to the queries about paths.
+func (g *Invocation) printRevParse() {
+	if g.Repository.GitDir.Path == "" || g.Repository.Vague != "" {
+		return
+	}
+	var output, format shellparse.Word
+	status := shellparse.Succeeds
+	for args := g.args.raw; len(args) > 0; args = args[1:] {
+		var line shellparse.Word
+		switch name, value, _ := cut(args[0].Word, "="); {
+		case name == "--path-format":
+			format = value
+			continue
+		case slices.Contains([]shellparse.Word{"-q", "--quiet", "--verify", "--short", "--abbrev-ref", "--symbolic-full-name"}, name):
+			status = shellparse.MayFail
+			continue
+		case name == "--git-path" && len(args) > 1:
+			args = args[1:]
+			line = g.formatPath(g.gitPath(args[0].Word), format)
+		case hasPrefix(name, "--is-"):
+			line = shellparse.Name
+		case isOption(name):
+			var ok bool
+			if line, ok = g.pathQuery(name, format); !ok {
+				return
+			}
+		default:
+			line, status = g.revision(args[0].Word), shellparse.MayFail
+		}
+		output += line + "\n"
+	}
+	g.result = shellparse.Result{Status: status, Output: shellparse.Text(output)}
+}
+
+func (g *Invocation) revision(rev shellparse.Word) shellparse.Word {
+	switch {
+	case !g.args.has("verify") && (leavesDirectory(rev) || !rev.Bounded() && !g.args.has("short")):
+		return shellparse.Anything // Git repeats what is not a revision.
+	case g.args.has("abbrev-ref") && rev == "HEAD":
+		return cmp.Or(g.currentBranch(), "HEAD")
+	case g.args.has("abbrev-ref", "symbolic-full-name"):
+		return shellparse.Below
+	}
+	return shellparse.Name
+}
+
+func (g *Invocation) pathQuery(option, format shellparse.Word) (shellparse.Word, bool) {
+	r := g.Repository
+	prefix, inside := r.prefix()
+	switch option {
+	case "--show-toplevel":
+		return g.formatPath(r.WorkTree.word(), cmp.Or(format, "absolute")), r.WorkTree.Path != ""
+	case "--absolute-git-dir":
+		return r.GitDir.word(), true
+	case "--git-dir":
+		if prefix != "" {
+			format = cmp.Or(format, "absolute")
+		}
+		return g.formatPath(r.GitDir.word(), format), true
+	case "--git-common-dir":
+		return g.formatPath(r.CommonDir.word(), format), true
+	case "--show-prefix":
+		return prefix, inside
+	case "--show-cdup":
+		return shellparse.Word(strings.Repeat("../", strings.Count(string(prefix), "/"))), inside
+	}
+	return "", false
+}
+
+// formatPath spells an absolute path as rev-parse does. By default it is
+// relative if git found the repository as a .git directory.
+func (g *Invocation) formatPath(abs, format shellparse.Word) shellparse.Word {
+	r := g.Repository
+	inDotGit := r.GitDir.Path == r.WorkTree.Path+"/.git" && !r.GitDir.Selector.explicit() && hasPrefix(abs, r.GitDir.Path)
+	if format == "relative" || format == "" && inDotGit {
+		if rel, err := filepath.Rel(r.Dir.Path, string(abs)); err == nil {
+			return shellparse.Word(rel)
+		}
+	}
+	return abs
+}
+
+// sharedPaths are the entries of a git directory that all worktrees share, and
+// privatePaths the exceptions inside them.
+var (
+	sharedPaths = []string{
+		"branches", "common", "config", "gc.pid", "hooks", "info", "logs", "lost-found", "objects",
+		"packed-refs", "refs", "remotes", "rr-cache", "shallow", "svn", "worktrees",
+	}
+	privatePaths = []string{
+		"info/sparse-checkout", "logs/HEAD", "logs/refs/bisect", "logs/refs/rewritten", "logs/refs/worktree",
+		"refs/bisect", "refs/rewritten", "refs/worktree",
+	}
+)
+
+// gitPath returns the absolute path of a file in the git directory, as "rev-parse --git-path" does.
+func (g *Invocation) gitPath(name shellparse.Word) shellparse.Word {
+	r := g.Repository
+	within := func(dir string) bool { return hasPrefix(name+"/", dir+"/") }
+	if within("hooks") {
+		if dir, set := g.config().get("core.hookspath"); set {
+			return cmp.Or(r.WorkTree.word(), r.GitDir.word()).Join(g.expandHome(dir)) + trimPrefix(name, "hooks")
+		}
+	}
+	switch top, _, _ := cut(name, "/"); {
+	case !isKnown(top):
+		return shellparse.Anything
+	case name == "index" && r.Index.Path != "":
+		return r.Index.word()
+	case within("objects") && r.Objects.Path != "":
+		return r.Objects.word() + trimPrefix(name, "objects")
+	case slices.ContainsFunc(sharedPaths, within) && !slices.ContainsFunc(privatePaths, within):
+		return r.CommonDir.word() + "/" + name
+	}
+	return r.GitDir.word() + "/" + name
+}

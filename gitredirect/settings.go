@@ -1,0 +1,233 @@
+package gitredirect
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+type setting struct {
+	key   shellparse.Word // canonical; only its subsection may have unknown parts
+	value shellparse.Arg
+}
+
+// settings are in the order that git reads them, so later ones win.
+type settings []setting
+
+func (ss settings) get(key string) (shellparse.Word, bool) {
+	value, ok := last(ss.all(key))
+	return value.Word, ok
+}
+
+func (ss settings) all(key string) []shellparse.Arg {
+	var values []shellparse.Arg
+	for _, s := range ss {
+		if s.key.MayBe(key) {
+			values = append(values, s.value)
+		}
+	}
+	return values
+}
+
+// mayBeTrue reports whether a boolean key may be switched on.
+func (ss settings) mayBeTrue(key string) bool {
+	value, _ := ss.get(key)
+	return !isKnown(value) || worktree.IsTrue(string(value))
+}
+
+// splitKey returns the parts of a key. The subsection may be empty.
+func splitKey(key shellparse.Word) (section, subsection, name shellparse.Word) {
+	section, name, _ = cut(key, ".")
+	if i := strings.LastIndexByte(string(name), '.'); i >= 0 {
+		subsection, name = name[:i], name[i+1:]
+	}
+	return section, subsection, name
+}
+
+// newSetting makes a setting from a key that the command spells. An unknown
+// key could name a program for git to run.
+func (g *Invocation) newSetting(key shellparse.Arg, value shellparse.Word) setting {
+	canonical := shellparse.Word(worktree.CanonicalKey(string(key.Word)))
+	if section, _, name := splitKey(canonical); !isKnown(section + name) {
+		g.cmd.Untraceable(key, "the name of this git setting is not known")
+	}
+	return setting{canonical, key.With(value)}
+}
+
+// maxEnvironmentSettings bounds GIT_CONFIG_COUNT.
+const maxEnvironmentSettings = 1000
+
+// environmentSettings returns what GIT_CONFIG_COUNT and GIT_CONFIG_PARAMETERS set.
+func (g *Invocation) environmentSettings() settings {
+	var ss settings
+	if count, set := g.cmd.Env("GIT_CONFIG_COUNT"); set {
+		n, err := strconv.Atoi(strings.TrimSpace(string(count.Word)))
+		if err != nil {
+			n = maxEnvironmentSettings
+		}
+		for i := range n {
+			key, set := g.cmd.Env("GIT_CONFIG_KEY_" + strconv.Itoa(i))
+			if !set {
+				break
+			}
+			value, _ := g.cmd.Env("GIT_CONFIG_VALUE_" + strconv.Itoa(i))
+			ss = append(ss, g.newSetting(key, value.Word))
+		}
+	}
+	if pairs, set := g.cmd.Env("GIT_CONFIG_PARAMETERS"); set {
+		for _, pair := range splitQuoted(pairs.Word) {
+			key, value, found := cut(pair, "=")
+			if !found {
+				value = "true"
+			}
+			ss = append(ss, g.newSetting(pairs.With(key), value))
+		}
+	}
+	return ss
+}
+
+// config returns the settings of every scope. It reads them on first use.
+func (g *Invocation) config() settings {
+	if g.loaded == nil {
+		config := g.withIncludes(g.inline, "", g.fileConfig(g.Repository.GitDir.Path, g.Repository.CommonDir.Path), 0)
+		g.loaded = &config
+	}
+	return *g.loaded
+}
+
+// fileConfig returns the settings that a repository gets from files.
+func (g *Invocation) fileConfig(gitDir, commonDir string) settings {
+	files := append(g.systemFiles(), g.globalFiles()...)
+	if commonDir != "" {
+		files = append(files, shellparse.Word(commonDir+"/config"))
+	}
+	var config settings
+	for _, file := range files {
+		config = g.withIncludes(g.readSettings(file, ""), file, config, 0)
+	}
+	if gitDir != "" && config.mayBeTrue("extensions.worktreeconfig") {
+		file := shellparse.Word(gitDir + "/config.worktree")
+		config = g.withIncludes(g.readSettings(file, ""), file, config, 0)
+	}
+	return config
+}
+
+// systemFiles returns the system config files. Where git looks is compiled into
+// it, so these are the places that its usual builds choose.
+func (g *Invocation) systemFiles() []shellparse.Word {
+	if off, _ := g.cmd.Env("GIT_CONFIG_NOSYSTEM"); worktree.IsTrue(string(off.Word)) {
+		return nil
+	}
+	if file, set := g.cmd.Env("GIT_CONFIG_SYSTEM"); set {
+		return []shellparse.Word{file.Word}
+	}
+	return []shellparse.Word{"/opt/homebrew/etc/gitconfig", "/usr/local/etc/gitconfig", "/etc/gitconfig"}
+}
+
+// globalFiles returns the user's config files, the one that git prefers last.
+func (g *Invocation) globalFiles() []shellparse.Word {
+	if file, set := g.cmd.Env("GIT_CONFIG_GLOBAL"); set {
+		return []shellparse.Word{file.Word}
+	}
+	var files []shellparse.Word
+	home, hasHome := g.cmd.Env("HOME")
+	if xdg, _ := g.cmd.Env("XDG_CONFIG_HOME"); xdg.Word != "" {
+		files = append(files, xdg.Word+"/git/config")
+	} else if hasHome {
+		files = append(files, home.Word+"/.config/git/config")
+	}
+	if hasHome {
+		files = append(files, home.Word+"/.gitconfig")
+	}
+	return files
+}
+
+const (
+	maxIncludeDepth = 10 // git's own limit
+	maxSettings     = 100_000
+)
+
+// withIncludes appends to config the settings of file, each include expanded in its place.
+func (g *Invocation) withIncludes(own settings, file shellparse.Word, config settings, depth int) settings {
+	for _, s := range own {
+		config = append(config, s)
+		section, condition, name := splitKey(s.key)
+		if name != "path" || section != "include" && section != "includeif" {
+			continue
+		}
+		if depth == maxIncludeDepth || len(config) > maxSettings {
+			g.cmd.Untraceable(g.at, "git's config files include each other too often")
+			return config
+		}
+		included := file.Dir().Join(g.expandHome(s.value.Word))
+		more := g.readSettings(included, "")
+		// Conditions are not evaluated: one that matters is followed both ways.
+		if condition == "" || slices.ContainsFunc(more, setting.steers) && g.either() {
+			config = g.withIncludes(more, included, config, depth+1)
+		}
+	}
+	return config
+}
+
+// steers reports whether this package ever asks for the setting.
+func (s setting) steers() bool {
+	section, _, _ := splitKey(s.key)
+	return slices.Contains([]shellparse.Word{"alias", "include", "includeif", "remote", "receive", "url", "help", "gc"}, section) ||
+		s.key == "core.bare" || s.key == "core.hookspath"
+}
+
+func (g *Invocation) expandHome(file shellparse.Word) shellparse.Word {
+	if !hasPrefix(file, "~") {
+		return file
+	}
+	if home, set := g.cmd.Env("HOME"); set && hasPrefix(file, "~/") {
+		return home.Word + file[1:]
+	}
+	return shellparse.Anything
+}
+
+// readSettings returns the settings in one file, and those that earlier steps
+// added to it. It skips the parsing of a file that lacks the lower-case word needle.
+func (g *Invocation) readSettings(file shellparse.Word, needle string) settings {
+	if file == "" {
+		return nil
+	}
+	file = g.resolve("", file)
+	if !file.Bounded() {
+		g.cmd.Untraceable(g.at, "it is not known which config file git reads")
+		return nil
+	}
+	var ss settings
+	if text, _ := g.readText(file); strings.Contains(strings.ToLower(text), needle) {
+		config, _ := worktree.ParseConfig(text) // Git does nothing once it has met a fault.
+		for _, s := range config {
+			ss = append(ss, setting{shellparse.Word(s.Key), g.at.With(shellparse.Word(s.Value))})
+		}
+	}
+	for key := range strings.Lines(string(g.cmd.Recall(settingsFact(file, "")))) {
+		key := shellparse.Word(strings.TrimSuffix(key, "\n"))
+		if value := g.cmd.Recall(settingsFact(file, key)); value != "" && strings.Contains(string(key), needle) {
+			ss = append(ss, setting{key, g.at.With(trimPrefix(value, "="))})
+		}
+	}
+	return ss
+}
+
+// settingsFact names the fact that holds "=" and a key's value, or for the
+// empty key the list of keys. Setting a key twice changes neither, so loops settle.
+func settingsFact(file, key shellparse.Word) string {
+	return "git.config " + path.Clean(string(file)) + " " + string(key)
+}
+
+func (g *Invocation) rememberSetting(file shellparse.Word, s setting) {
+	file = g.resolve("", file)
+	keys := g.cmd.Recall(settingsFact(file, ""))
+	if !strings.Contains("\n"+string(keys), "\n"+string(s.key)+"\n") {
+		g.cmd.Remember(settingsFact(file, ""), keys+s.key+"\n")
+	}
+	g.cmd.Remember(settingsFact(file, s.key), "="+s.value.Word)
+}

@@ -1,0 +1,102 @@
+package gitredirect
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+)
+
+const stashPushOptions = "m,message= pathspec-from-file=r U,unified= inter-hunk-context="
+
+// stashPushed stands in the log of stash operations for a push. A drop stands
+// there as the entry's number.
+const stashPushed = "+"
+
+func (g *Invocation) stashFact() string { return "git.stash " + g.Repository.CommonDir.Path }
+
+func (g *Invocation) logStash(operation string) {
+	g.cmd.Remember(g.stashFact(), g.cmd.Recall(g.stashFact())+shellparse.Word(operation)+",")
+}
+
+func (g *Invocation) inspectStashPush() { g.then(func() { g.logStash(stashPushed) }) }
+
+func (g *Invocation) inspectStashClear() { g.changeStash(ClearStash, g.at) }
+
+func (g *Invocation) inspectStashExport() {
+	if ref, ok := g.args.value("to-ref"); ok {
+		g.changeRef(MoveRef, ref, Unchecked)
+	}
+}
+
+// inspectStashEntry covers the verbs that take one entry.
+func (g *Invocation) inspectStashEntry() {
+	kind, position := DropStash, 0
+	switch g.Name {
+	case "stash apply":
+		kind = ApplyStash
+	case "stash branch":
+		position = 1
+	}
+	entry, ok := g.args.operand(position)
+	if !ok {
+		entry = g.at.With("0")
+	}
+	g.changeStash(kind, entry)
+}
+
+func (g *Invocation) changeStash(kind ChangeKind, entry shellparse.Arg) {
+	change := Change{Kind: kind, Last: math.MaxInt, Span: entry.Span}
+	n, numbered := stashNumber(entry.Word)
+	switch name, _, _ := cut(entry.Word, "@{"); {
+	case kind == ClearStash:
+	case numbered:
+		change.First, change.Last = originalEntries(n, g.cmd.Recall(g.stashFact()))
+	case isHex(string(name)):
+		change.Kind, change.Target = ApplyStash, name // Only an entry that is named by its place can be dropped.
+	case kind == ApplyStash && !isStashRef(name):
+		return // A commit from "git stash create", as a rule. Applying it takes nothing away.
+	}
+	g.change(change)
+	if change.Kind == DropStash {
+		g.then(func() { g.logStash(strconv.Itoa(n)) })
+	}
+}
+
+func isStashRef(name shellparse.Word) bool { return name == "stash" || name == "refs/stash" }
+
+// stashNumber returns the n of "n" or "stash@{n}".
+func stashNumber(entry shellparse.Word) (int, bool) {
+	name, selector, found := cut(entry, "@{")
+	switch {
+	case isStashRef(name) && !found:
+		return 0, true
+	case isStashRef(name):
+		entry = shellparse.Word(strings.TrimSuffix(string(selector), "}"))
+	}
+	// Git reads a larger number as a time.
+	n, err := strconv.ParseUint(string(entry), 10, 16)
+	if err != nil {
+		return 0, false
+	}
+	return int(n), true
+}
+
+// originalEntries returns which entries of the stash, as it was before the
+// logged operations, may now be entry n. Any operation may have done nothing.
+func originalEntries(n int, log shellparse.Word) (first, last int) {
+	if !isKnown(log) {
+		return 0, math.MaxInt
+	}
+	first, last = n, n
+	for _, operation := range slices.Backward(strings.Split(string(log), ",")) {
+		if operation == stashPushed {
+			first = max(first-1, 0)
+		} else if dropped, err := strconv.Atoi(operation); err == nil && dropped <= last {
+			last++
+		}
+	}
+	return first, last
+}

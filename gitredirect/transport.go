@@ -1,0 +1,192 @@
+package gitredirect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+const (
+	transferOptions = `upload-pack= refmap= depth= deepen= shallow-since= shallow-exclude= filter=
+		o,server-option= negotiation-tip= negotiation-restrict= negotiation-include= dry-run `
+	fetchOptions = transferOptions + `u,update-head-ok j,jobs= stdin m,multiple all submodule-prefix=
+		recurse-submodules? recurse-submodules-default=`
+	pullOptions = transferOptions + `s,strategy= X,strategy-option= cleanup= autostash r,rebase? S,gpg-sign? j,jobs?`
+	pushOptions = `receive-pack,exec= u,set-upstream repo= all,branches mirror d,delete prune n,dry-run
+		o,push-option= recurse-submodules= stdin remote=`
+)
+
+// inspectFetch covers fetch and pull, which tells fetch to update even a branch
+// that is checked out.
+func (g *Invocation) inspectFetch() {
+	a := &g.args
+	remote, _ := a.operand(0)
+	g.runServer(remote)
+	if a.has("dry-run") {
+		return
+	}
+	if filter, ok := a.value("filter"); ok {
+		g.setShared("remote."+cmp.Or(remote.Word, "origin")+".promisor", "true", filter)
+	}
+	check := checkedUnless(g.Name == "pull" || a.has("update-head-ok"))
+
+	refspecs := slices.Concat(a.from(1), a.values("refmap"))
+	if a.has("multiple", "all") {
+		refspecs, remote.Word = nil, ""
+	}
+	if stdin, ok := a.value("stdin"); ok {
+		lines, _ := g.cmd.Stdin.Records()
+		for _, line := range lines {
+			refspecs = append(refspecs, stdin.With(line))
+		}
+	}
+	for _, s := range g.config() {
+		if section, name, key := splitKey(s.key); section == "remote" && key == "fetch" &&
+			(remote.Word == "" || remote.Word.MayBe(string(name)) || !isKnown(name)) {
+			refspecs = append(refspecs, s.value)
+		}
+	}
+	for _, refspec := range refspecs {
+		_, destination, found := cut(refspec.Word, ":")
+		if !found && !refspec.Word.Bounded() && a.has("update-head-ok") {
+			destination = shellparse.Anything
+		}
+		if destination != "" && !hasPrefix(destination, "refs/remotes/") {
+			g.changeRef(MoveRef, refspec.With(refPattern(destination)), check)
+		}
+	}
+}
+
+func refPattern(side shellparse.Word) shellparse.Word {
+	return qualify(shellparse.Word(strings.ReplaceAll(string(side), "*", string(anyRef))))
+}
+
+// inspectPush covers push and send-pack.
+func (g *Invocation) inspectPush() {
+	a := &g.args
+	remote, named := a.operand(0)
+	if !named {
+		remote, _ = a.value("repo")
+	}
+	g.runServer(remote)
+	if a.has("dry-run") {
+		return
+	}
+	var targets []shellparse.Arg
+	for _, refspec := range a.from(1) {
+		source, destination, _ := cut(trimPrefix(refspec.Word, "+"), ":")
+		destination = cmp.Or(destination, source, anyRef)
+		if a.has("set-upstream") && source != "" {
+			g.setUpstream(refspec.With(trimPrefix(source, heads)), remote.Word, trimPrefix(destination, heads))
+		}
+		if destination == "HEAD" {
+			destination = g.currentBranch()
+		}
+		targets = append(targets, refspec.With(refPattern(destination)))
+	}
+	if len(targets) == 0 || a.has("branches", "mirror", "stdin") {
+		targets = append(targets, g.at.With(heads+anyRef))
+	}
+	for _, url := range g.pushURLs(remote.Word) {
+		g.receive(url, targets)
+	}
+}
+
+// pushURLs returns where a push to remote may go. The empty remote is the default one.
+func (g *Invocation) pushURLs(remote shellparse.Word) []shellparse.Word {
+	config := g.config()
+	var urls []shellparse.Word
+	for _, s := range config {
+		section, name, key := splitKey(s.key)
+		if section == "remote" && (key == "url" || key == "pushurl") && (remote == "" || remote.MayBe(string(name))) ||
+			section == "branch" && remote == "" && (key == "remote" || key == "pushremote") && s.value.Word == "." {
+			urls = append(urls, s.value.Word)
+		}
+	}
+	if len(urls) == 0 && remote != "" {
+		urls = append(urls, remote)
+	}
+	for _, s := range config {
+		if section, base, key := splitKey(s.key); section == "url" && (key == "insteadof" || key == "pushinsteadof") {
+			for _, url := range urls {
+				if hasPrefix(url, string(s.value.Word)) && len(urls) < maxURLs {
+					urls = append(urls, base+url[len(s.value.Word):])
+				}
+			}
+		}
+	}
+	slices.Sort(urls)
+	return slices.Compact(urls)
+}
+
+// maxURLs keeps rewriting rules that feed each other from piling up.
+const maxURLs = 256
+
+// receive records what a push does to the repository at url, if that is on this machine.
+func (g *Invocation) receive(url shellparse.Word, refs []shellparse.Arg) {
+	gitDir := g.localRepository(url)
+	if gitDir == "" {
+		return
+	}
+	// The receiving side does not see the sender's -c options.
+	common := g.commonDir(gitDir)
+	config := g.fileConfig(gitDir, common)
+	check := checkedUnless(g.Name == "receive-pack" || g.args.has("exec") ||
+		!refuses(config, "receive.denycurrentbranch") || !refuses(config, "receive.denydeletecurrent"))
+	if check == Checked && config.mayBeTrue("core.bare") {
+		check = CheckedIfLinked
+	}
+	for _, ref := range refs {
+		g.Changes = append(g.Changes, Change{Kind: MoveRef, CommonDir: common, Target: ref.Word, Check: check, Span: ref.Span})
+	}
+}
+
+func refuses(config settings, key string) bool {
+	value, set := config.get(key)
+	return !set || strings.EqualFold(string(value), "refuse") || worktree.IsTrue(string(value))
+}
+
+// localRepository returns the git directory that a URL names on this machine, or "".
+func (g *Invocation) localRepository(url shellparse.Word) string {
+	dir := g.expandHome(trimPrefix(url, "file://"))
+	if host, _, found := cut(dir, ":"); dir == "" || !isKnown(dir) || found && !strings.Contains(string(host), "/") {
+		return ""
+	}
+	for _, suffix := range []shellparse.Word{"/.git", "", ".git/.git", ".git"} {
+		if resolved, known := g.resolve(g.Repository.WorkTree.word(), dir+suffix).Known(); known {
+			if gitDir := g.followGitFile(resolved); gitDir != "" && g.isGitDir(gitDir) {
+				return gitDir
+			}
+		}
+	}
+	return ""
+}
+
+func (g *Invocation) inspectReceivePack() {
+	if dir, ok := g.args.operand(0); ok {
+		g.receive(dir.Word, []shellparse.Arg{dir.With(heads + anyRef)})
+	}
+}
+
+// inspectQuery covers the subcommands that only ask a remote for something.
+func (g *Invocation) inspectQuery() {
+	remote, ok := g.args.value("remote")
+	if !ok {
+		remote, _ = g.args.operand(0)
+	}
+	g.runServer(remote)
+}
+
+// runServer traces the program that the command names as the other side of a
+// transfer. For a remote that is a path, it runs on this machine.
+func (g *Invocation) runServer(remote shellparse.Arg) {
+	if hasPrefix(remote.Word, "ext::") {
+		g.cmd.Untraceable(remote, "git runs an ext:: remote as a command")
+	}
+	if server, ok := g.args.value("upload-pack", "exec"); ok {
+		g.then(func() { g.runProgram(g.child(), server, server.With(g.scratchFile())) })
+	}
+}
