@@ -203,27 +203,20 @@ func (g *Invocation) withExecPath(child *shellparse.Command) *shellparse.Command
 // at the top of the work tree, and with GIT_DIR set unless that is ./.git.
 func (g *Invocation) child() *shellparse.Command {
 	child, r := g.inheritor(), g.Repository
-	if r.GitDir.Path == "" || r.Vague != "" {
+	if !r.GitDir.found() {
 		return child
 	}
-	if r.GitDir.Path != r.WorkTree.Path+"/.git" || r.GitDir.Selector.explicit() {
-		child.Setenv("GIT_DIR", shellparse.Arg{Word: r.GitDir.word(), Span: r.GitDir.Span})
+	if r.GitDir.Path != r.WorkTree.Path+"/.git" || r.GitDir.Selector.Explicit() {
+		child.Setenv("GIT_DIR", r.GitDir.arg())
 	}
 	if _, set := child.Env("GIT_WORK_TREE"); set && r.WorkTree.Path != "" {
-		child.Setenv("GIT_WORK_TREE", shellparse.Arg{Word: r.WorkTree.word(), Span: r.WorkTree.Span})
+		child.Setenv("GIT_WORK_TREE", r.WorkTree.arg())
 	}
 	if prefix, inside := r.prefix(); inside {
 		child.Setenv("GIT_PREFIX", g.at.With(prefix))
-		child.Chdir(r.WorkTree.word())
+		child.Chdir(r.WorkTree.Path)
 	}
 	return child
-}
-
-// prefix returns the working directory relative to the top of the work tree,
-// with a final slash unless it is empty.
-func (r Repository) prefix() (shellparse.Word, bool) {
-	prefix, inside := strings.CutPrefix(r.Dir.Path+"/", r.WorkTree.Path+"/")
-	return shellparse.Word(prefix), inside && r.WorkTree.Path != ""
 }
 
 // runOperands covers subcommands whose operands are a program and its arguments.
@@ -250,7 +243,7 @@ func (g *Invocation) inspectSubmoduleForeach() {
 		return
 	}
 	g.then(func() {
-		top := cmp.Or(g.Repository.WorkTree.word(), g.cmd.Dir().Word)
+		top := cmp.Or(g.Repository.WorkTree.Path, g.cmd.Dir().Word)
 		for _, path := range g.submodulePaths(top) {
 			child := g.inheritor()
 			for _, name := range repositoryVariables {

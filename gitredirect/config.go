@@ -40,7 +40,7 @@ func (a *arguments) configAction() (string, []shellparse.Arg) {
 func (g *Invocation) inspectConfig() {
 	action, operands := g.args.configAction()
 	file, named := g.configFile()
-	shared := !named || g.resolve("", file.Word) == g.Repository.CommonDir.word()+"/config"
+	shared := !named || g.resolve("", file.Word) == g.Repository.CommonDir.Path+"/config"
 	if named && !g.args.has("worktree") {
 		g.ReadOnly = !shared
 	}
@@ -66,6 +66,9 @@ func (g *Invocation) inspectConfig() {
 		added, change = &s, Change{Kind: SetConfig, Target: s.key, Value: value, Span: operands[0].Span}
 	case "unset":
 		change.Target, change.Span = shellparse.Word(worktree.CanonicalKey(string(operands[0].Word))), operands[0].Span
+		if isKnown(file.Word+change.Target) && len(g.readSettings(file.Word, "").all(string(change.Target))) == 0 {
+			return
+		}
 	case "remove-section", "rename-section":
 		change.Target, change.Span = sectionKey(operands[0].Word), operands[0].Span
 		if len(operands) > 1 && shared {
@@ -103,14 +106,14 @@ func (g *Invocation) configFile() (shellparse.Arg, bool) {
 	case g.args.has("worktree"):
 		// Without the extension git refuses, unless there are no other worktrees.
 		if g.config().mayBeTrue("extensions.worktreeconfig") {
-			return g.at.With(g.Repository.GitDir.word() + "/config.worktree"), true
+			return g.at.With(g.Repository.GitDir.Path + "/config.worktree"), true
 		}
-		return g.at.With(g.Repository.CommonDir.word() + "/config"), false
+		return g.at.With(g.Repository.CommonDir.Path + "/config"), false
 	default:
 		if file, set := g.cmd.Env("GIT_CONFIG"); set {
 			return file, true
 		}
-		return g.at.With(g.Repository.CommonDir.word() + "/config"), false
+		return g.at.With(g.Repository.CommonDir.Path + "/config"), false
 	}
 	scope, _ := g.args.value("global", "system")
 	for _, file := range slices.Backward(files) {
@@ -145,18 +148,21 @@ func (g *Invocation) rewriteConfig(file shellparse.Arg, keep bool) {
 	}
 }
 
-// plant records a new setting. If it names a program, that is traced now: the
-// run of git that starts it may belong to a later command.
+// plant records a new setting. A program or work tree that it names is reported
+// now, since the run of git that uses it may be hidden inside some other program.
 func (g *Invocation) plant(file shellparse.Word, s setting) {
 	g.rememberSetting(file, s)
 	if kind, ok := s.program(); ok {
 		g.runSetting(kind, s.value)
 	}
+	if s.key == "core.worktree" {
+		g.cmd.Report(shellparse.Work, shellparse.Single, s.value.With(g.resolve(file.Dir(), s.value.Word)))
+	}
 }
 
 // setShared records a setting that a subcommand other than config writes.
 func (g *Invocation) setShared(key, value shellparse.Word, at shellparse.Arg) {
-	if !g.alreadySet(g.Repository.CommonDir.word()+"/config", setting{key, at.With(value)}) {
+	if !g.alreadySet(g.Repository.CommonDir.Path+"/config", setting{key, at.With(value)}) {
 		g.change(Change{Kind: SetConfig, Target: key, Value: value, Span: at.Span})
 	}
 }
@@ -172,7 +178,7 @@ func (g *Invocation) inspectRemoteAdd() {
 		g.changeRef(MoveRef, mode.With("refs/"+anyRef), Unchecked)
 	}
 	g.then(func() {
-		g.rememberSetting(g.Repository.CommonDir.word()+"/config", setting{"remote." + name.Word + ".url", url})
+		g.rememberSetting(g.Repository.CommonDir.Path+"/config", setting{"remote." + name.Word + ".url", url})
 	})
 }
 
@@ -193,7 +199,7 @@ func (g *Invocation) inspectRemoteChange() {
 		} else {
 			g.setShared(key, value.Word, name)
 		}
-		g.then(func() { g.rememberSetting(g.Repository.CommonDir.word()+"/config", setting{key, value}) })
+		g.then(func() { g.rememberSetting(g.Repository.CommonDir.Path+"/config", setting{key, value}) })
 	case "set-branches":
 		g.change(Change{Kind: SetConfig, Target: section + "fetch", Value: shellparse.Anything, Span: name.Span})
 	default:
@@ -204,28 +210,34 @@ func (g *Invocation) inspectRemoteChange() {
 // inspectRegistration covers the maintenance verbs that sign a repository up or off.
 func (g *Invocation) inspectRegistration() {
 	g.setShared("maintenance.auto", "false", g.at)
-	file, named := g.args.value("config-file")
-	if files := g.globalFiles(); !named && len(files) > 0 {
-		file, named = g.at.With(files[len(files)-1]), true
-	}
-	if named {
+	if file, named := g.args.value("config-file"); named {
 		g.then(func() { g.rewriteConfig(file, true) })
+	} else {
+		g.rewriteGlobalConfig()
 	}
 }
 
-// inspectHookInstaller covers git lfs install and its like.
-func (g *Invocation) inspectHookInstaller() {
-	if !g.args.has("skip-repo", "manual") && g.Repository.GitDir.Path != "" {
-		g.report(shellparse.Write, g.at.With(g.gitPath("hooks/pre-push")))
+func (g *Invocation) rewriteGlobalConfig() {
+	if files := g.globalFiles(); len(files) > 0 {
+		g.then(func() { g.rewriteConfig(g.at.With(files[len(files)-1]), true) })
 	}
-	if g.Name != "lfs update" && !g.args.has("worktree") {
-		if _, set := g.config().get("filter.lfs.clean"); set && g.Name == "lfs install" && !g.args.has("local") {
-			return
+}
+
+// inspectLFSSetup covers the verbs of git lfs that add or remove its hooks and filter.
+func (g *Invocation) inspectLFSSetup() {
+	a := &g.args
+	_, hasFilter := g.config().get("filter.lfs.clean")
+	if !a.has("skip-repo", "manual") && g.Repository.GitDir.found() {
+		hook := g.gitPath("hooks/pre-push")
+		if text, _ := g.cmd.ReadFile(hook); g.Name == "lfs uninstall" || !strings.Contains(string(text), "git lfs pre-push") {
+			g.report(shellparse.Write, g.at.With(hook))
 		}
-		if files := g.globalFiles(); !g.args.has("local") && len(files) > 0 {
-			g.then(func() { g.rewriteConfig(g.at.With(files[len(files)-1]), true) })
-			return
-		}
+	}
+	switch {
+	case g.Name == "lfs update", a.has("worktree"), g.Name == "lfs install" && hasFilter && len(a.options) == 0:
+	case a.has("local"):
 		g.change(Change{Kind: SetConfig, Target: "filter.lfs.", Value: shellparse.Anything, Span: g.at.Span})
+	default:
+		g.rewriteGlobalConfig()
 	}
 }

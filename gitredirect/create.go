@@ -19,8 +19,7 @@ func (g *Invocation) inspectInit() {
 	dir, named := a.operand(0)
 	if named {
 		g.changeDirectory(dir)
-	}
-	if !named {
+	} else {
 		dir = g.at
 	}
 	root := g.cmd.Dir().Word
@@ -34,11 +33,9 @@ func (g *Invocation) inspectInit() {
 		gitDir = dir.With(root.Join(".git"))
 	}
 
-	if existing, known := g.resolve("", gitDir.Word).Known(); known {
-		if existing = g.followGitFile(existing); existing != "" && g.isGitDir(existing) {
-			g.reinitialise(gitDir)
-			return
-		}
+	if existing := g.followGitFile(g.resolve("", gitDir.Word)); existing != "" && g.isGitDir(existing) {
+		g.reinitialise(gitDir)
+		return
 	}
 	if _, set := g.cmd.Env("GIT_COMMON_DIR"); set {
 		g.reinitialise(gitDir)
@@ -55,18 +52,18 @@ func (g *Invocation) inspectInit() {
 func (g *Invocation) reinitialise(gitDir shellparse.Arg) {
 	g.traits &^= standalone
 	g.Repository = g.discover()
-	if g.Repository.GitDir.Selector.explicit() || g.Repository.CommonDir.Selector.explicit() {
+	if g.Repository.GitDir.Selector.Explicit() || g.Repository.CommonDir.Selector.Explicit() {
 		g.change(Change{Kind: SetConfig, Target: "core.bare", Value: shellparse.Anything, Span: g.at.Span})
 	}
 	if shared, ok := g.args.value("shared"); ok {
 		g.change(Change{Kind: SetConfig, Target: "core.sharedrepository", Value: shellparse.Anything, Span: shared.Span})
 	}
 	if template, ok := g.template(); ok {
-		g.report(shellparse.Alter, template.With(g.Repository.CommonDir.word()+"/hooks"))
+		g.report(shellparse.Alter, template.With(g.Repository.CommonDir.Path+"/hooks"))
 	}
 	if separate, ok := g.args.value("separate-git-dir"); ok {
 		g.report(shellparse.Alter, separate)
-		g.report(shellparse.Replace, separate.With(g.Repository.CommonDir.word()))
+		g.report(shellparse.Replace, separate.With(g.Repository.CommonDir.Path))
 		g.report(shellparse.Write, gitDir)
 	}
 }

@@ -13,54 +13,56 @@ import (
 type Repository struct {
 	// Dir is the working directory, after any -C.
 	Dir Place
-	// GitDir holds HEAD. It is zero if git would find no repository.
+	// GitDir holds HEAD. It has no path if git would find no repository.
 	GitDir Place
 	// CommonDir holds the refs and the config. It differs from GitDir in a linked worktree.
 	CommonDir Place
-	// WorkTree is zero if git runs inside GitDir.
+	// WorkTree has no path if git runs inside GitDir.
 	WorkTree Place
 	// Index and Objects are zero unless they are moved out of the git directories.
 	Index, Objects Place
-	// Vague is set if the repository is chosen by a path with unknown parts. The
-	// places are then those around the path's known beginning, and the path
-	// itself is reported as a working directory.
-	Vague shellparse.Word
 }
 
 // A Place is a file or directory, and what chose it.
 type Place struct {
-	// Path is absolute and free of symlinks. It is empty if it is not known.
-	Path     string
+	// Path is absolute and free of symlinks, or [shellparse.Anything]. If it is
+	// only partly known, [Invocation.Run] reports it as a working directory, so
+	// that the handler sees each place that it may be.
+	Path     shellparse.Word
 	Selector Selector
 	// Span is where the selector is written, or else the program's name.
 	Span shellparse.Span
-	// Unknown is set if the selector's value may be anything.
-	Unknown bool
 }
 
 // A Selector is the option, variable or config key that chooses a place, such
 // as "-C" or "GIT_DIR". It is empty for the working directory.
 type Selector string
 
-// explicit reports whether the selector overrides git's search for a repository.
-func (s Selector) explicit() bool { return s != "" && s != "-C" }
+// Explicit reports whether the selector overrides git's search for a repository.
+func (s Selector) Explicit() bool { return s != "" && s != "-C" }
 
-func (p Place) at(path string) Place {
+func (p Place) at(path shellparse.Word) Place {
 	p.Path = path
 	return p
 }
 
-func (p Place) word() shellparse.Word { return shellparse.Word(p.Path) }
+// found reports whether there is such a place, and it is known well enough to look into.
+func (p Place) found() bool { return p.Path.IsAbs() }
+
+func (p Place) arg() shellparse.Arg { return shellparse.Arg{Word: p.Path, Span: p.Span} }
 
 var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"}
 
 // Inherited returns the repository that git would act on if the program c ran
 // it. It reports false, at little cost, if c's environment has no say in that.
+// Like [Invocation.Run], it reports to c the places that are only partly known.
 func Inherited(c *shellparse.Command) (Repository, bool) {
 	for _, name := range repositoryVariables {
 		if _, set := c.Env(name); set {
 			g := &Invocation{cmd: c, at: c.Args[0]}
-			return g.discover(), true
+			g.Repository = g.discover()
+			g.reportVague(shellparse.Work)
+			return g.Repository, true
 		}
 	}
 	return Repository{}, false
@@ -70,91 +72,80 @@ func Inherited(c *shellparse.Command) (Repository, bool) {
 func (g *Invocation) discover() Repository {
 	var r Repository
 	dir := g.cmd.Dir()
-	r.Dir = r.locate(dir.Word, cmp.Or(g.chdir, Place{Span: dir.Span}))
+	r.Dir = cmp.Or(g.chdir, Place{Span: dir.Span}).at(bounded(dir.Word))
 
-	if gitDir, set := g.variable(&r, "GIT_DIR", ""); set {
-		r.GitDir = gitDir.at(g.followGitFile(gitDir.Path))
-		r.WorkTree = gitDir.at(r.Dir.Path)
-	} else if r.Dir.Path != "" {
+	if gitDir, set := g.variable("GIT_DIR", ""); set {
+		r.GitDir, r.WorkTree = gitDir.at(g.followGitFile(gitDir.Path)), gitDir.at(r.Dir.Path)
+	} else {
 		top, gitDir := g.search(r.Dir.Path)
-		if added := g.cmd.Recall(vagueWorktreeFact); r.Vague != "" && added != "" {
-			top, gitDir = "", added.Prefix()
-		}
 		r.GitDir, r.WorkTree = r.Dir.at(gitDir), r.Dir.at(top)
 	}
 
 	var set bool
-	if r.CommonDir, set = g.variable(&r, "GIT_COMMON_DIR", ""); !set {
+	if r.CommonDir, set = g.variable("GIT_COMMON_DIR", ""); !set {
 		r.CommonDir = r.GitDir.at(g.commonDir(r.GitDir.Path))
 	}
-	if tree, set := g.variable(&r, "GIT_WORK_TREE", ""); set {
+	if tree, set := g.variable("GIT_WORK_TREE", ""); set {
 		r.WorkTree = tree
-	} else if tree, set := g.configuredWorkTree(r); set {
-		// A submodule names in this way the work tree that git would find anyway.
-		if place := r.locate(tree, Place{Selector: "core.worktree", Span: r.Dir.Span}); place.Path != r.WorkTree.Path {
-			r.WorkTree = place
-		}
+	} else if tree, set := g.configuredWorkTree(r); set && tree != r.WorkTree.Path {
+		r.WorkTree = Place{Path: tree, Selector: "core.worktree", Span: r.Dir.Span}
 	}
 
 	// Git opens these once it has moved to the top of the work tree.
-	top := ""
-	if strings.HasPrefix(r.Dir.Path, r.WorkTree.Path+"/") {
+	var top shellparse.Word
+	if _, inside := r.prefix(); inside {
 		top = r.WorkTree.Path
 	}
-	r.Index, _ = g.variable(&r, "GIT_INDEX_FILE", top)
-	r.Objects, _ = g.variable(&r, "GIT_OBJECT_DIRECTORY", top)
+	r.Index, _ = g.variable("GIT_INDEX_FILE", top)
+	r.Objects, _ = g.variable("GIT_OBJECT_DIRECTORY", top)
 	return r
 }
 
+// prefix returns the working directory relative to the top of the work tree,
+// with a final slash unless it is empty.
+func (r Repository) prefix() (prefix shellparse.Word, inside bool) {
+	rest, inside := strings.CutPrefix(string(r.Dir.Path)+"/", string(r.WorkTree.Path)+"/")
+	return shellparse.Word(rest), inside && r.WorkTree.found()
+}
+
 // variable returns the place that a variable names, relative to base if there is one.
-func (g *Invocation) variable(r *Repository, name, base string) (Place, bool) {
+func (g *Invocation) variable(name string, base shellparse.Word) (Place, bool) {
 	value, set := g.cmd.Env(name)
 	if !set || value.Word == "" {
 		return Place{}, false
 	}
-	by := cmp.Or(g.chosen[name], Place{Selector: Selector(name), Span: value.Span})
-	place := r.locate(g.resolve(shellparse.Word(base), value.Word), by)
-	if r.Vague != "" && !isKnown(g.resolve(shellparse.Word(base), value.Word)) {
-		place.Path = "" // Git does not search upwards from here.
-	}
-	return place, true
+	return cmp.Or(g.chosen[name], Place{Selector: Selector(name), Span: value.Span}).at(g.resolve(base, value.Word)), true
 }
 
 // resolve returns where rel leads from base, or from the working directory if base is empty.
 func (g *Invocation) resolve(base, rel shellparse.Word) shellparse.Word {
-	if rel.Prefix() == "" && !rel.Bounded() {
-		return shellparse.Anything
-	}
-	return g.cmd.Stat(base.Join(rel)).Path
+	return bounded(g.cmd.Stat(base.Join(rel)).Path)
 }
 
-// locate fills in p for a resolved path, as far as that is known.
-func (r *Repository) locate(resolved shellparse.Word, p Place) Place {
-	switch text, known := resolved.Known(); {
-	case known:
-		p.Path = text
-	case resolved.Bounded() && resolved.IsAbs():
-		r.Vague, p.Path = resolved, path.Dir(resolved.Prefix()+"x")
-	default:
-		p.Unknown = true
+// bounded returns an absolute path, or Anything if it may lead anywhere.
+func bounded(path shellparse.Word) shellparse.Word {
+	if path.IsAbs() && path.Bounded() {
+		return path
 	}
-	return p
+	return shellparse.Anything
 }
 
 // search walks up from dir, and returns the top of the work tree and the git directory.
-func (g *Invocation) search(dir string) (top, gitDir string) {
-	for ; ; dir = path.Dir(dir) {
-		dotGit := g.cmd.Stat(shellparse.Word(path.Join(dir, ".git")))
-		switch found := dotGit.Path.Prefix(); {
+func (g *Invocation) search(dir shellparse.Word) (top, gitDir shellparse.Word) {
+	if dir == shellparse.Anything {
+		return dir, dir
+	}
+	for ; ; dir = shellparse.Word(path.Dir(string(dir))) {
+		switch dotGit := g.cmd.Stat(dir.Join(".git")); {
 		case dotGit.Kind == shellparse.File:
-			return dir, g.followGitFile(found)
-		case dotGit.Kind == shellparse.Unknown:
-			g.cmd.Untraceable(g.at, "it is not known where "+path.Join(dir, ".git")+" leads")
+			return dir, g.followGitFile(dotGit.Path)
+		case dotGit.Kind == shellparse.Unknown && isKnown(dir):
+			g.cmd.Untraceable(g.at, "it is not known where "+string(dir)+"/.git leads")
 			return "", ""
-		case dotGit.Kind == shellparse.Directory && g.isGitDir(found):
+		case dotGit.Kind == shellparse.Directory && g.isGitDir(dotGit.Path):
 			// If dir too may be gone, git could not be running in it.
-			if !dotGit.Unsure || g.cmd.Stat(shellparse.Word(dir)).Unsure || g.either() {
-				return dir, found
+			if !dotGit.Unsure || g.cmd.Stat(dir).Unsure || g.either() {
+				return dir, dotGit.Path
 			}
 		case g.isGitDir(dir):
 			return "", dir
@@ -165,12 +156,12 @@ func (g *Invocation) search(dir string) (top, gitDir string) {
 	}
 }
 
-func (g *Invocation) isGitDir(dir string) bool {
-	head := shellparse.Word(path.Join(dir, "HEAD"))
-	if g.cmd.Lstat(head).Kind == shellparse.Absent {
+func (g *Invocation) isGitDir(dir shellparse.Word) bool {
+	head := dir.Join("HEAD")
+	if kind := g.cmd.Lstat(head).Kind; kind != shellparse.File && kind != shellparse.Symlink {
 		return false
 	}
-	common := shellparse.Word(g.commonDir(dir))
+	common := g.commonDir(dir)
 	if value, set := g.cmd.Env("GIT_COMMON_DIR"); set {
 		common = value.Word
 	}
@@ -179,7 +170,7 @@ func (g *Invocation) isGitDir(dir string) bool {
 		return false
 	}
 	text, known := g.cmd.ReadFile(head)
-	if !known {
+	if !known || !text.Bounded() {
 		return g.either()
 	}
 	const shortestHash = 40
@@ -193,67 +184,69 @@ func (g *Invocation) isDir(dir shellparse.Word) bool {
 func isHex(text string) bool { return text != "" && strings.Trim(text, "0123456789abcdefABCDEF") == "" }
 
 // followGitFile returns where file points if it is a .git file, and otherwise file itself.
-func (g *Invocation) followGitFile(file string) string {
-	if file == "" {
-		return ""
-	}
-	line, exists := g.readPointer(file)
-	if !exists {
+func (g *Invocation) followGitFile(file shellparse.Word) shellparse.Word {
+	line, exists := g.readLine(file)
+	switch {
+	case !exists:
 		return file
-	}
-	target, ok := strings.CutPrefix(line, "gitdir: ")
-	if !ok {
+	case !hasPrefix(line, "gitdir: "):
 		return ""
 	}
-	return g.pointerTarget(path.Dir(file), target)
+	return g.resolve(file.Dir(), trimPrefix(line, "gitdir: "))
 }
 
-func (g *Invocation) commonDir(gitDir string) string {
-	if gitDir == "" {
-		return ""
-	}
-	if line, _ := g.readPointer(gitDir + "/commondir"); line != "" {
-		return g.pointerTarget(gitDir, line)
+func (g *Invocation) commonDir(gitDir shellparse.Word) shellparse.Word {
+	if gitDir.IsAbs() {
+		if line, _ := g.readLine(gitDir + "/commondir"); line != "" {
+			return g.resolve(gitDir, line)
+		}
 	}
 	return gitDir
 }
 
-// readPointer returns the line in a file that names another, and whether the file exists.
-func (g *Invocation) readPointer(file string) (string, bool) {
-	text, exists := g.readText(shellparse.Word(file))
-	return strings.TrimRight(text, "\r\n"), exists
+// RecordedRoot returns the worktree that the git directory was made for, or ""
+// if it is not that of a linked worktree.
+func (r Repository) RecordedRoot(c *shellparse.Command) shellparse.Word {
+	g := &Invocation{cmd: c, at: c.Args[0]}
+	return g.recordedRoot(r.GitDir.Path)
 }
 
-// readText returns the content of a file that steers git, and whether the file exists.
-func (g *Invocation) readText(file shellparse.Word) (string, bool) {
-	if g.cmd.Stat(file).Kind != shellparse.File || file == "/dev/null" {
+func (g *Invocation) recordedRoot(gitDir shellparse.Word) shellparse.Word {
+	line, _ := g.readLine(gitDir + "/gitdir")
+	if line == "" {
+		return ""
+	}
+	return g.resolve(gitDir, shellparse.Word(strings.TrimSuffix(string(line), "/.git")))
+}
+
+// readLine is readText for a file that names another.
+func (g *Invocation) readLine(file shellparse.Word) (line shellparse.Word, exists bool) {
+	text, exists := g.readText(file)
+	return shellparse.Word(strings.TrimRight(string(text), "\r\n")), exists
+}
+
+// readText returns the content of a file that steers git.
+func (g *Invocation) readText(file shellparse.Word) (text shellparse.Word, exists bool) {
+	if g.cmd.Stat(file).Kind != shellparse.File {
 		return "", false
 	}
-	content, ok := g.cmd.ReadFile(file)
-	text, known := content.Known()
-	if !ok || !known {
+	text, ok := g.cmd.ReadFile(file)
+	if !ok || !text.Bounded() {
 		g.cmd.Untraceable(g.at, "git reads "+file.String()+", whose content is not known")
+		return "", true
 	}
 	return text, true
-}
-
-func (g *Invocation) pointerTarget(base, rel string) string {
-	target, known := g.resolve(shellparse.Word(base), shellparse.Word(rel)).Known()
-	if !known {
-		g.cmd.Untraceable(g.at, "it is not known where "+rel+" leads")
-	}
-	return target
 }
 
 // configuredWorkTree returns core.worktree, resolved. Git takes it only from the
 // repository's own files, and does not follow includes for it.
 func (g *Invocation) configuredWorkTree(r Repository) (shellparse.Word, bool) {
-	if r.GitDir.Path == "" || r.CommonDir.Path == "" {
+	if !r.GitDir.found() || !r.CommonDir.found() {
 		return "", false
 	}
-	config := g.readSettings(r.CommonDir.word()+"/config", "worktree")
+	config := g.readSettings(r.CommonDir.Path+"/config", "worktree")
 	if extension, _ := config.get("extensions.worktreeconfig"); worktree.IsTrue(string(extension)) {
-		config = append(config, g.readSettings(r.GitDir.word()+"/config.worktree", "worktree")...)
+		config = append(config, g.readSettings(r.GitDir.Path+"/config.worktree", "worktree")...)
 	} else if r.GitDir.Path != r.CommonDir.Path {
 		return "", false
 	}
@@ -261,36 +254,27 @@ func (g *Invocation) configuredWorkTree(r Repository) (shellparse.Word, bool) {
 	if !set {
 		return "", false
 	}
-	return g.resolve(r.GitDir.word(), tree), true
+	return g.resolve(r.GitDir.Path, tree), true
 }
 
-// reportDirectory reports where git runs, when no known repository stands for that.
+// reportDirectory reports where git runs, as far as Repository does not stand for that.
 func (g *Invocation) reportDirectory() {
-	op, r := shellparse.Work, g.Repository
+	op := shellparse.Work
 	if g.ReadOnly || g.traits&standalone != 0 {
 		op = shellparse.Look
 	}
-	dir := g.cmd.Dir()
-	dir.Span = cmp.Or(g.chdir.Span, dir.Span)
-	switch {
-	case r.Vague != "":
-		g.cmd.Report(op, shellparse.Single, dir.With(r.Vague))
-	case r.GitDir.Path == "" && !r.Dir.Unknown:
+	if dir := g.cmd.Dir(); g.Repository.GitDir.Path == "" || !isKnown(dir.Word) && dir.Word.Bounded() {
+		dir.Span = cmp.Or(g.chdir.Span, dir.Span)
 		g.cmd.Report(op, shellparse.Single, dir)
 	}
+	g.reportVague(op)
 }
 
-// RecordedRoot returns the worktree that the git directory was made for, or ""
-// if it is not that of a linked worktree.
-func (r Repository) RecordedRoot(c *shellparse.Command) string {
-	g := &Invocation{cmd: c, at: c.Args[0]}
-	return g.recordedRoot(r.GitDir.Path)
-}
-
-func (g *Invocation) recordedRoot(gitDir string) string {
-	line, _ := g.readPointer(gitDir + "/gitdir")
-	if line == "" {
-		return ""
+func (g *Invocation) reportVague(op shellparse.Op) {
+	r := g.Repository
+	for _, p := range []Place{r.GitDir, r.CommonDir, r.WorkTree, r.Index, r.Objects} {
+		if p.Selector.Explicit() && p.found() && !isKnown(p.Path) {
+			g.cmd.Report(op, shellparse.Single, p.arg())
+		}
 	}
-	return g.pointerTarget(gitDir, strings.TrimSuffix(line, "/.git"))
 }

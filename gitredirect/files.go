@@ -40,7 +40,7 @@ func (g *Invocation) useOptions() {
 // reportFromEitherDirectory allows for the plumbing commands that take a
 // relative path from the top of the work tree.
 func (g *Invocation) reportFromEitherDirectory(op shellparse.Op, path shellparse.Arg) {
-	if top := g.Repository.WorkTree.word(); g.traits&fromTop != 0 && top != "" && path.Word.Prefix() != "" {
+	if top := g.Repository.WorkTree.Path; g.traits&fromTop != 0 && top != "" && path.Word.Prefix() != "" {
 		g.cmd.Report(op, shellparse.Single, path.With(top.Join(path.Word)))
 	}
 	g.cmd.Report(op, shellparse.Single, path)
@@ -55,7 +55,7 @@ func (g *Invocation) disturb() {
 	if g.traits&removes != 0 {
 		how |= shellparse.MayRemove
 	}
-	top := g.Repository.WorkTree.word()
+	top := g.Repository.WorkTree.Path
 	if top == "" {
 		top = "."
 	}
@@ -211,7 +211,7 @@ func (g *Invocation) inspectCheckoutIndex() {
 	g.then(func() {
 		files := prefix.Word + shellparse.BelowFiles
 		if prefix.Word.Prefix() != "" {
-			files = g.Repository.WorkTree.word().Join(files)
+			files = g.Repository.WorkTree.Path.Join(files)
 		}
 		g.cmd.Report(shellparse.Write, shellparse.Single, prefix.With(files))
 	})

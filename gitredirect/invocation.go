@@ -20,7 +20,7 @@ import (
 type Invocation struct {
 	// Name is the subcommand once aliases are expanded, such as "stash pop".
 	Name string
-	// Repository is zero if git needs none, or if it cannot be told.
+	// Repository is zero if git needs none.
 	Repository Repository
 	// ReadOnly is set if git leaves Repository as it is.
 	ReadOnly bool
@@ -45,8 +45,8 @@ type Invocation struct {
 type Change struct {
 	Kind ChangeKind
 	// CommonDir is the shared git directory of the repository that is changed.
-	// It is empty if that is not known.
-	CommonDir string
+	// It is empty if git would find none.
+	CommonDir shellparse.Word
 	// Target is a full ref name, a worktree's root or a canonical config key, as
 	// Kind says. It has unknown parts if it is computed or stands for many.
 	Target shellparse.Word
@@ -55,6 +55,8 @@ type Change struct {
 	// First and Last bound the entries that a stash change may hit, numbered as
 	// they were before the traced command began.
 	First, Last int
+	// AfterPush is set if an earlier step of the command may have added an entry.
+	AfterPush bool
 	// Check says whether git looks out for other checkouts by itself.
 	Check Check
 	// Span is where the target, or else the subcommand, is written.
@@ -211,7 +213,7 @@ func (g *Invocation) inspect(sub subcommand, args []shellparse.Arg) {
 	}
 	if g.traits&(adds|removes) != 0 {
 		// Git leaves a nested checkout alone only if it has not tracked the files in it.
-		g.Sweeps = g.Sweeps || g.Repository.WorkTree.Selector.explicit()
+		g.Sweeps = g.Sweeps || g.Repository.WorkTree.Selector.Explicit()
 		g.then(g.disturb)
 	}
 	if g.traits&movesHead != 0 {

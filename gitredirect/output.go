@@ -16,7 +16,7 @@ func (g *Invocation) printHash() { g.result.Output = shellparse.Text(shellparse.
 func (g *Invocation) printHashes() { g.result.Output = shellparse.Lines(shellparse.Name) }
 
 func (g *Invocation) printDescription() {
-	if !g.args.has("dirty", "broken") || !slices.ContainsFunc(g.args.values("dirty", "broken"), func(mark shellparse.Arg) bool {
+	if !slices.ContainsFunc(g.args.values("dirty", "broken"), func(mark shellparse.Arg) bool {
 		return strings.Contains(string(mark.Word), "/") || !isKnown(mark.Word)
 	}) {
 		g.result.Output = shellparse.Text(shellparse.Below + "\n")
@@ -95,7 +95,7 @@ func (g *Invocation) printFiles(pathspecs []shellparse.Arg, narrow bool) {
 
 // printRevParse computes the answers to the queries about paths.
 func (g *Invocation) printRevParse() {
-	if g.Repository.GitDir.Path == "" || g.Repository.Vague != "" {
+	if r := g.Repository; !r.GitDir.found() || !isKnown(r.Dir.Path) && isKnown(r.GitDir.Path) {
 		return
 	}
 	var output, format shellparse.Word
@@ -144,16 +144,16 @@ func (g *Invocation) pathQuery(option, format shellparse.Word) (shellparse.Word,
 	prefix, inside := r.prefix()
 	switch option {
 	case "--show-toplevel":
-		return g.formatPath(r.WorkTree.word(), cmp.Or(format, "absolute")), r.WorkTree.Path != ""
+		return g.formatPath(r.WorkTree.Path, cmp.Or(format, "absolute")), r.WorkTree.Path != ""
 	case "--absolute-git-dir":
-		return r.GitDir.word(), true
+		return r.GitDir.Path, true
 	case "--git-dir":
 		if prefix != "" {
 			format = cmp.Or(format, "absolute")
 		}
-		return g.formatPath(r.GitDir.word(), format), true
+		return g.formatPath(r.GitDir.Path, format), true
 	case "--git-common-dir":
-		return g.formatPath(r.CommonDir.word(), format), true
+		return g.formatPath(r.CommonDir.Path, format), true
 	case "--show-prefix":
 		return prefix, inside
 	case "--show-cdup":
@@ -166,9 +166,9 @@ func (g *Invocation) pathQuery(option, format shellparse.Word) (shellparse.Word,
 // relative if git found the repository as a .git directory.
 func (g *Invocation) formatPath(abs, format shellparse.Word) shellparse.Word {
 	r := g.Repository
-	inDotGit := r.GitDir.Path == r.WorkTree.Path+"/.git" && !r.GitDir.Selector.explicit() && hasPrefix(abs, r.GitDir.Path)
+	inDotGit := r.GitDir.Path == r.WorkTree.Path+"/.git" && !r.GitDir.Selector.Explicit() && hasPrefix(abs, string(r.GitDir.Path))
 	if format == "relative" || format == "" && inDotGit {
-		if rel, err := filepath.Rel(r.Dir.Path, string(abs)); err == nil {
+		if rel, err := filepath.Rel(string(r.Dir.Path), string(abs)); err == nil {
 			return shellparse.Word(rel)
 		}
 	}
@@ -194,18 +194,18 @@ func (g *Invocation) gitPath(name shellparse.Word) shellparse.Word {
 	within := func(dir string) bool { return hasPrefix(name+"/", dir+"/") }
 	if within("hooks") {
 		if dir, set := g.config().get("core.hookspath"); set {
-			return cmp.Or(r.WorkTree.word(), r.GitDir.word()).Join(g.expandHome(dir)) + trimPrefix(name, "hooks")
+			return cmp.Or(r.WorkTree.Path, r.GitDir.Path).Join(g.expandHome(dir)) + trimPrefix(name, "hooks")
 		}
 	}
 	switch top, _, _ := cut(name, "/"); {
 	case !isKnown(top):
 		return shellparse.Anything
 	case name == "index" && r.Index.Path != "":
-		return r.Index.word()
+		return r.Index.Path
 	case within("objects") && r.Objects.Path != "":
-		return r.Objects.word() + trimPrefix(name, "objects")
+		return r.Objects.Path + trimPrefix(name, "objects")
 	case slices.ContainsFunc(sharedPaths, within) && !slices.ContainsFunc(privatePaths, within):
-		return r.CommonDir.word() + "/" + name
+		return r.CommonDir.Path + "/" + name
 	}
-	return r.GitDir.word() + "/" + name
+	return r.GitDir.Path + "/" + name
 }

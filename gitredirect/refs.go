@@ -23,11 +23,11 @@ func (g *Invocation) changeRef(kind ChangeKind, ref shellparse.Arg, check Check)
 	if ref.Word == "HEAD" && r.GitDir.Path == r.CommonDir.Path {
 		ref.Word = "main-worktree/HEAD"
 	}
-	if kind != AttachRef && ref.Word.MayBe("refs/stash") {
+	if kind != AttachRef && ref.Word.MayBe("refs/stash") && ref.Word != shellparse.Anything {
 		g.changeStash(ClearStash, ref)
 	}
-	if name, known := ref.Word.Known(); known && kind != AttachRef && isStrayRef(name) && r.CommonDir.Path != "" {
-		g.report(shellparse.Write, ref.With(r.CommonDir.word().Join(ref.Word)))
+	if name, known := ref.Word.Known(); known && kind != AttachRef && isStrayRef(name) && r.CommonDir.found() {
+		g.report(shellparse.Write, ref.With(r.CommonDir.Path.Join(ref.Word)))
 	}
 	g.change(Change{Kind: kind, Target: ref.Word, Check: check, Span: ref.Span})
 }
@@ -321,7 +321,7 @@ func (g *Invocation) inspectReplay() {
 }
 
 func (g *Invocation) inspectHistory() {
-	if scope, _ := g.args.value("update-refs"); scope.Word != "head" && !g.args.has("dry-run") {
+	if scope, _ := g.args.value("update-refs"); scope.Word != "head" && !g.args.has("dry-run") && len(g.args.operands) > 1 {
 		g.moveEveryBranch(g.at)
 	}
 }
@@ -371,17 +371,17 @@ func (g *Invocation) inspectSubtree() {
 	}
 }
 
-func (g *Invocation) headFact() string { return "git.head " + g.Repository.GitDir.Path }
+func (g *Invocation) headFact() string { return "git.head " + string(g.Repository.GitDir.Path) }
 
 func (g *Invocation) forgetBranch() { g.cmd.Remember(g.headFact(), "moved") }
 
 // currentBranch returns the short name of the branch that HEAD is on, or "".
 func (g *Invocation) currentBranch() shellparse.Word {
 	r := g.Repository
-	if r.GitDir.Path == "" || r.Vague != "" || g.cmd.Recall(g.headFact()) != "" {
+	if !r.GitDir.found() || !isKnown(r.Dir.Path) || g.cmd.Recall(g.headFact()) != "" {
 		return shellparse.Below
 	}
-	head, known := g.cmd.ReadFile(r.GitDir.word() + "/HEAD")
+	head, known := g.cmd.ReadFile(r.GitDir.Path + "/HEAD")
 	branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: "+heads)
 	switch {
 	case !known || branch == ".invalid": // The real HEAD is in a reftable.

@@ -1,7 +1,6 @@
 package gitredirect
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,17 +99,17 @@ func (g *Invocation) config() settings {
 }
 
 // fileConfig returns the settings that a repository gets from files.
-func (g *Invocation) fileConfig(gitDir, commonDir string) settings {
+func (g *Invocation) fileConfig(gitDir, commonDir shellparse.Word) settings {
 	files := append(g.systemFiles(), g.globalFiles()...)
-	if commonDir != "" {
-		files = append(files, shellparse.Word(commonDir+"/config"))
+	if commonDir.IsAbs() {
+		files = append(files, commonDir+"/config")
 	}
 	var config settings
 	for _, file := range files {
 		config = g.withIncludes(g.readSettings(file, ""), file, config, 0)
 	}
-	if gitDir != "" && config.mayBeTrue("extensions.worktreeconfig") {
-		file := shellparse.Word(gitDir + "/config.worktree")
+	if gitDir.IsAbs() && config.mayBeTrue("extensions.worktreeconfig") {
+		file := gitDir + "/config.worktree"
 		config = g.withIncludes(g.readSettings(file, ""), file, config, 0)
 	}
 	return config
@@ -202,8 +201,8 @@ func (g *Invocation) readSettings(file shellparse.Word, needle string) settings 
 		return nil
 	}
 	var ss settings
-	if text, _ := g.readText(file); strings.Contains(strings.ToLower(text), needle) {
-		config, _ := worktree.ParseConfig(text) // Git does nothing once it has met a fault.
+	if text, _ := g.readText(file); strings.Contains(strings.ToLower(string(text)), needle) {
+		config, _ := worktree.ParseConfig(string(text)) // Git does nothing once it has met a fault.
 		for _, s := range config {
 			ss = append(ss, setting{shellparse.Word(s.Key), g.at.With(shellparse.Word(s.Value))})
 		}
@@ -220,7 +219,7 @@ func (g *Invocation) readSettings(file shellparse.Word, needle string) settings 
 // settingsFact names the fact that holds "=" and a key's value, or for the
 // empty key the list of keys. Setting a key twice changes neither, so loops settle.
 func settingsFact(file, key shellparse.Word) string {
-	return "git.config " + path.Clean(string(file)) + " " + string(key)
+	return "git.config " + string(file) + " " + string(key)
 }
 
 func (g *Invocation) rememberSetting(file shellparse.Word, s setting) {

@@ -15,7 +15,7 @@ const stashPushOptions = "m,message= pathspec-from-file=r U,unified= inter-hunk-
 // there as the entry's number.
 const stashPushed = "+"
 
-func (g *Invocation) stashFact() string { return "git.stash " + g.Repository.CommonDir.Path }
+func (g *Invocation) stashFact() string { return "git.stash " + string(g.Repository.CommonDir.Path) }
 
 func (g *Invocation) logStash(operation string) {
 	g.cmd.Remember(g.stashFact(), g.cmd.Recall(g.stashFact())+shellparse.Word(operation)+",")
@@ -53,7 +53,9 @@ func (g *Invocation) changeStash(kind ChangeKind, entry shellparse.Arg) {
 	switch name, _, _ := cut(entry.Word, "@{"); {
 	case kind == ClearStash:
 	case numbered:
-		change.First, change.Last = originalEntries(n, g.cmd.Recall(g.stashFact()))
+		log := g.cmd.Recall(g.stashFact())
+		change.First, change.Last = originalEntries(n, log)
+		change.AfterPush = strings.Contains(string(log), stashPushed)
 	case isHex(string(name)):
 		change.Kind, change.Target = ApplyStash, name // Only an entry that is named by its place can be dropped.
 	case kind == ApplyStash && !isStashRef(name):

@@ -26,7 +26,7 @@ const (
 )
 
 const (
-	diffOptions = "output=w O=r S= G= L= n= name-only no-index line-prefix= format? pretty? "
+	diffOptions = "output=w O=r S= G= L= name-only no-index line-prefix= format? pretty? "
 	pathspecs   = "pathspec-from-file=r "
 	messages    = "m,message= F,file=r S,gpg-sign? cleanup= "
 	strategies  = "s,strategy= X,strategy-option= autostash "
@@ -44,6 +44,7 @@ var (
 	writer   = subcommand{}
 	merger   = subcommand{traits: rewrites}
 	detached = subcommand{traits: readOnly | standalone}
+	internal = subcommand{inspect: func(g *Invocation) { g.cmd.Untraceable(g.at, "git "+g.Name+" is for git's own use") }}
 
 	// unknownSubcommand may write to any path that it is given.
 	unknownSubcommand = subcommand{rewrites | movesHead | connects | notBuiltIn, "", (*Invocation).mentionArguments}
@@ -56,27 +57,29 @@ var subcommands = map[string]subcommand{
 	"annotate": blamer, "blame": blamer, "pickaxe": blamer,
 	"log": walker, "rev-list": walker, "show": walker,
 	"diff-files": lister, "diff-index": lister, "diff-tree": lister,
-	"cherry": differ, "range-diff": differ, "shortlog": differ, "whatchanged": differ,
+	"cherry": differ, "range-diff": differ, "shortlog": differ,
 	"cat-file": reader, "check-attr": reader, "check-ignore": reader, "check-mailmap": reader,
-	"count-objects": reader, "name-rev": reader, "pack-redundant": reader, "show-branch": reader,
+	"count-objects": reader, "name-rev": reader, "show-branch": reader,
 	"show-ref": reader, "status": reader, "var": reader, "verify-commit": reader, "verify-tag": reader,
 	"check-ref-format": detached, "column": detached, "get-tar-commit-id": detached, "help": detached,
 	"patch-id": detached, "show-index": detached, "stripspace": detached, "version": detached,
-	"diff-pairs":    {readOnly | notBuiltIn, diffOptions, nil},
-	"format-rev":    {traits: readOnly | notBuiltIn},
-	"last-modified": {readOnly | notBuiltIn, diffOptions, nil},
-	"repo":          {traits: readOnly | notBuiltIn},
-	"url-parse":     {traits: readOnly | notBuiltIn},
-	"describe":      {readOnly, "dirty? broken? match= exclude=", (*Invocation).printDescription},
-	"diff":          {readOnly, diffOptions, (*Invocation).inspectDiff},
-	"difftool":      {readOnly, diffOptions + "x,extcmd=p t,tool=", (*Invocation).inspectDiff},
-	"for-each-ref":  {readOnly, refFilters + "count= exclude=", (*Invocation).printRefs},
-	"fsck":          {readOnly, "lost-found", func(g *Invocation) { g.ReadOnly = !g.args.has("lost-found") }},
-	"merge-base":    {readOnly, "", (*Invocation).printHashes},
-	"merge-tree":    reader, // It adds objects, which nobody can tell.
-	"rev-parse":     {readOnly, "", (*Invocation).printRevParse},
-	"verify-pack":   {readOnly, "", (*Invocation).readOperands},
-	"ls-tree":       {readOnly, "name-status,name-only format=", (*Invocation).printTree},
+	"whatchanged":    {readOnly | notBuiltIn, diffOptions, nil},
+	"pack-redundant": {traits: readOnly | notBuiltIn},
+	"diff-pairs":     {readOnly | notBuiltIn, diffOptions, nil},
+	"format-rev":     {traits: readOnly | notBuiltIn},
+	"last-modified":  {readOnly | notBuiltIn, diffOptions, nil},
+	"repo":           {traits: readOnly | notBuiltIn},
+	"url-parse":      {traits: readOnly | notBuiltIn},
+	"describe":       {readOnly, "dirty? broken? match= exclude=", (*Invocation).printDescription},
+	"diff":           {readOnly, diffOptions, (*Invocation).inspectDiff},
+	"difftool":       {readOnly, diffOptions + "x,extcmd=p t,tool=", (*Invocation).inspectDiff},
+	"for-each-ref":   {readOnly, refFilters + "count= exclude=", (*Invocation).printRefs},
+	"fsck":           {readOnly, "lost-found", func(g *Invocation) { g.ReadOnly = !g.args.has("lost-found") }},
+	"merge-base":     {readOnly, "", (*Invocation).printHashes},
+	"merge-tree":     reader, // It adds objects, which nobody can tell.
+	"rev-parse":      {readOnly, "", (*Invocation).printRevParse},
+	"verify-pack":    {readOnly, "", (*Invocation).readOperands},
+	"ls-tree":        {readOnly, "name-status,name-only format=", (*Invocation).printTree},
 	"ls-files": {readOnly, `c,cached d,deleted m,modified o,others i,ignored k,killed x,exclude= X,exclude-from=r
 		exclude-standard exclude-per-directory= with-tree= format=`, (*Invocation).printIndex},
 	"grep": {readOnly, `O,open-files-in-pager? e= f=r A,after-context= B,before-context= C,context= m,max-count=
@@ -87,7 +90,7 @@ var subcommands = map[string]subcommand{
 	"bugreport":          {0, "o,output-directory=d s,suffix=", nil},
 	"diagnose":           {0, "o,output-directory=d s,suffix= mode=", nil},
 	"bundle":             {readOnly | hasVerbs, "", (*Invocation).readOperands},
-	"bundle create":      {readOnly, "version=", writeOperands(1)},
+	"bundle create":      {readOnly, "output=w", writeOperands(1)},
 	"bundle unbundle":    {0, "", (*Invocation).readOperands},
 	"fast-export":        {readOnly | fromTop, "export-marks=w import-marks=r import-marks-if-exists=r output=w", nil},
 	"fmt-merge-msg":      {readOnly, "F,file=r m,message=", nil},
@@ -108,6 +111,7 @@ var subcommands = map[string]subcommand{
 	"rerere": {traits: hasVerbs}, "rerere status": reader, "rerere diff": reader, "rerere remaining": reader,
 	"mergetool": merger, "merge-one-file": merger, "merge-ours": merger, "merge-octopus": merger,
 	"merge-recursive": merger, "merge-resolve": merger, "merge-subtree": merger,
+	"merge-recursive-ours": merger, "merge-recursive-theirs": merger,
 	"sparse-checkout": {traits: rewrites | hasVerbs}, "sparse-checkout list": reader,
 	"sparse-checkout check-rules": {readOnly, "rules-file=r", nil},
 	"am":                          {rewrites, patches + "patch-format= resolvemsg= quoted-cr= empty= S,gpg-sign?", (*Invocation).readOperands},
@@ -126,7 +130,7 @@ var subcommands = map[string]subcommand{
 	// History.
 	"mktag": writer, "replace": writer,
 	"mktree": {0, "", (*Invocation).printHashes}, "write-tree": {0, "", (*Invocation).printHash},
-	"cherry-pick": {rewrites, "", nil}, "revert": {rewrites, "", nil},
+	"cherry-pick": {rewrites, "output=w", nil}, "revert": {rewrites, "output=w", nil},
 	"commit": {0, messages + pathspecs + `t,template=r C,reuse-message= c,reedit-message= author= date= fixup=
 		squash= trailer= u,untracked-files?`, nil},
 	"commit-tree":   {0, "p= m= F=r S?", (*Invocation).printHash},
@@ -136,7 +140,7 @@ var subcommands = map[string]subcommand{
 	"filter-repo":   {rewrites | notBuiltIn, "refs= analyze dry-run source=r target=d", (*Invocation).inspectRewrite},
 	"fast-import":   {fromTop, "export-marks=w export-pack-edges=w import-marks=r", (*Invocation).inspectFastImport},
 	"history":       {rewrites | notBuiltIn, "update-refs= dry-run empty=", (*Invocation).inspectHistory},
-	"replay":        {notBuiltIn, "ref= advance= revert= onto= contained ref-action=", (*Invocation).inspectReplay},
+	"replay":        {notBuiltIn, "ref= advance= revert= onto= contained ref-action= output=w", (*Invocation).inspectReplay},
 	"subtree":       {rewrites | connects | notBuiltIn, "b,branch= P,prefix= m,message= annotate= onto=", (*Invocation).inspectSubtree},
 	"bisect":        {traits: rewrites | movesHead | hasVerbs},
 	"bisect log":    reader, "bisect terms": reader,
@@ -221,7 +225,13 @@ var subcommands = map[string]subcommand{
 	"send-email": {connects | notBuiltIn, "to-cmd=p cc-cmd=p header-cmd=p sendmail-cmd=p smtp-server= to= cc=",
 		(*Invocation).readOperands},
 
+	// Helpers that do what other subcommands do, with other arguments.
+	"bisect--helper": internal, "checkout--worker": internal, "credential-cache--daemon": internal,
+	"difftool--helper": internal, "env--helper": internal, "remote-ext": internal, "remote-fd": internal,
+	"submodule--helper": internal, "upload-archive--writer": internal,
+
 	// Configuration and upkeep.
+	"fsck-objects": writer, "fsmonitor--daemon": writer,
 	"config": {0, configOptions, (*Invocation).inspectConfig},
 	"prune":  writer, "prune-packed": writer, "unpack-objects": writer, "update-server-info": writer,
 	"gc":                     {fromTop, "expire-to=w", (*Invocation).inspectExpiry},
@@ -237,8 +247,8 @@ var subcommands = map[string]subcommand{
 	"maintenance unregister": {0, "config-file=", (*Invocation).inspectRegistration},
 	"lfs":                    {adds | connects | hasVerbs | notBuiltIn, "", (*Invocation).mentionArguments},
 	"lfs env":                reader, "lfs ls-files": reader, "lfs status": reader, "lfs version": reader,
-	"lfs install":   {0, "", (*Invocation).inspectHookInstaller},
-	"lfs uninstall": {0, "", (*Invocation).inspectHookInstaller},
-	"lfs update":    {0, "", (*Invocation).inspectHookInstaller},
+	"lfs install":   {0, "", (*Invocation).inspectLFSSetup},
+	"lfs uninstall": {0, "", (*Invocation).inspectLFSSetup},
+	"lfs update":    {0, "", (*Invocation).inspectLFSSetup},
 	"lfs migrate":   {rewrites, "include-ref= exclude-ref= I,include= X,exclude= above= object-map=w", (*Invocation).inspectRewrite},
 }

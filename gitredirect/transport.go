@@ -150,16 +150,14 @@ func refuses(config settings, key string) bool {
 }
 
 // localRepository returns the git directory that a URL names on this machine, or "".
-func (g *Invocation) localRepository(url shellparse.Word) string {
+func (g *Invocation) localRepository(url shellparse.Word) shellparse.Word {
 	dir := g.expandHome(trimPrefix(url, "file://"))
 	if host, _, found := cut(dir, ":"); dir == "" || !isKnown(dir) || found && !strings.Contains(string(host), "/") {
 		return ""
 	}
 	for _, suffix := range []shellparse.Word{"/.git", "", ".git/.git", ".git"} {
-		if resolved, known := g.resolve(g.Repository.WorkTree.word(), dir+suffix).Known(); known {
-			if gitDir := g.followGitFile(resolved); gitDir != "" && g.isGitDir(gitDir) {
-				return gitDir
-			}
+		if gitDir := g.followGitFile(g.resolve(g.Repository.WorkTree.Path, dir+suffix)); gitDir != "" && g.isGitDir(gitDir) {
+			return gitDir
 		}
 	}
 	return ""

@@ -1,7 +1,6 @@
 package gitredirect
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,24 +8,20 @@ import (
 	"github.com/wtguard/wtguard/shellparse"
 )
 
-// vagueWorktreeFact holds the git directory from which a worktree was added at
-// a path with unknown parts. Any such path may then lead into that repository.
-const vagueWorktreeFact = "git.vague-worktree"
-
 // A registration is an entry in a repository's list of linked worktrees.
-type registration struct{ root, gitDir string }
+type registration struct{ root, gitDir shellparse.Word }
 
 func (g *Invocation) adminNames() []string {
-	if g.Repository.CommonDir.Path == "" {
+	if !g.Repository.CommonDir.found() {
 		return nil
 	}
-	return g.cmd.ReadDir(g.Repository.CommonDir.word() + "/worktrees")
+	return g.cmd.ReadDir(g.Repository.CommonDir.Path + "/worktrees")
 }
 
 func (g *Invocation) registrations() []registration {
 	var all []registration
 	for _, name := range g.adminNames() {
-		gitDir := g.Repository.CommonDir.Path + "/worktrees/" + name
+		gitDir := g.Repository.CommonDir.Path + "/worktrees/" + shellparse.Word(name)
 		if root := g.recordedRoot(gitDir); root != "" {
 			all = append(all, registration{root, gitDir})
 		}
@@ -40,15 +35,15 @@ const maxListed = 16
 
 func (g *Invocation) printWorktrees() {
 	common := g.Repository.CommonDir.Path
-	if common == "" {
+	if !common.IsAbs() {
 		return
 	}
-	roots := []shellparse.Word{shellparse.Word(strings.TrimSuffix(common, "/.git"))}
+	roots := []shellparse.Word{shellparse.Word(strings.TrimSuffix(string(common), "/.git"))}
 	if len(g.adminNames()) > maxListed {
 		roots = append(roots, shellparse.Anything)
 	} else {
 		for _, r := range g.registrations() {
-			roots = append(roots, shellparse.Word(r.root))
+			roots = append(roots, r.root)
 		}
 	}
 	g.result.Output = shellparse.Lines(roots...).Sticky()
@@ -76,22 +71,17 @@ func (g *Invocation) inspectWorktreeAdd() {
 	root := g.resolve("", dir.Word)
 	vacant := g.claim(root, dir)
 	g.report(shellparse.Alter, dir)
-	if !vacant || g.Repository.CommonDir.Path == "" {
+	if !vacant || !g.Repository.CommonDir.found() {
 		return
 	}
-	if !isKnown(root) {
-		g.then(func() { g.cmd.Remember(vagueWorktreeFact, g.Repository.GitDir.word()) })
-	}
 	g.attempt(func() {
-		gitDir := g.freeAdminDir(root.Base().Fill("x"))
+		gitDir := g.freeAdminDir(root)
 		g.cmd.PutDir(root)
 		g.cmd.Disturb(root, shellparse.MayAdd)
-		if isKnown(root) {
-			g.cmd.PutDir(gitDir)
-			g.cmd.PutFile(gitDir+"/commondir", shellparse.Text("../..\n"))
-			g.putHead(gitDir)
-			g.link(root, gitDir)
-		}
+		g.cmd.PutDir(gitDir)
+		g.cmd.PutFile(gitDir+"/commondir", shellparse.Text("../..\n"))
+		g.putHead(gitDir)
+		g.link(root, gitDir)
 	})
 }
 
@@ -104,12 +94,15 @@ func (g *Invocation) claim(root shellparse.Word, at shellparse.Arg) bool {
 	return true
 }
 
-func (g *Invocation) freeAdminDir(base string) shellparse.Word {
-	taken, name := g.adminNames(), base
-	for n := 1; slices.Contains(taken, name); n++ {
-		name = base + strconv.Itoa(n)
+// freeAdminDir returns the admin directory for a worktree at root. One that was
+// made for the same root is used again, so that loops settle.
+func (g *Invocation) freeAdminDir(root shellparse.Word) shellparse.Word {
+	base := g.Repository.CommonDir.Path + "/worktrees/" + shellparse.Word(root.Base().Fill("x"))
+	gitDir := base
+	for n := 1; g.isDir(gitDir) && !slices.Contains([]shellparse.Word{root, ""}, g.recordedRoot(gitDir)); n++ {
+		gitDir = base + shellparse.Word(strconv.Itoa(n))
 	}
-	return g.Repository.CommonDir.word() + "/worktrees/" + shellparse.Word(name)
+	return gitDir
 }
 
 // link records that a worktree and its admin directory point at each other.
@@ -132,23 +125,21 @@ func (g *Invocation) changeWorktree(kind ChangeKind) (registration, bool) {
 	}
 	var bySuffix, byPath []registration
 	for _, r := range g.registrations() {
-		if (shellparse.Anything + "/" + name.Word).MayBe(r.root) {
+		if mayName(shellparse.Anything+"/"+name.Word, r.root) {
 			bySuffix = append(bySuffix, r)
 		}
-		// Git ignores case where the disk does.
-		if resolved.MayBe(r.root) || strings.EqualFold(string(resolved), r.root) ||
-			strings.HasSuffix(strings.ToLower(r.root), "/"+strings.ToLower(string(name.Word))) && g.config().mayBeTrue("core.ignorecase") {
+		if mayName(resolved, r.root) {
 			byPath = append(byPath, r)
 		}
 	}
 	matches := byPath
-	if !isKnown(name.Word) {
-		matches = append(matches, bySuffix...)
-	} else if len(bySuffix) == 1 {
-		matches = bySuffix
+	for _, r := range bySuffix {
+		if (len(bySuffix) == 1 || !isKnown(name.Word)) && !slices.Contains(matches, r) {
+			matches = append(matches, r)
+		}
 	}
 	for _, r := range matches {
-		g.change(Change{Kind: kind, Target: shellparse.Word(r.root), Span: name.Span})
+		g.change(Change{Kind: kind, Target: r.root, Span: name.Span})
 	}
 	if len(matches) != 1 {
 		return registration{}, false
@@ -156,13 +147,18 @@ func (g *Invocation) changeWorktree(kind ChangeKind) (registration, bool) {
 	return matches[0], true
 }
 
+// mayName reports whether pattern may be root. It ignores case, as git does where the disk does.
+func mayName(pattern, root shellparse.Word) bool {
+	return shellparse.Word(strings.ToLower(string(pattern))).MayBe(strings.ToLower(root.Fill("0")))
+}
+
 func (g *Invocation) inspectWorktreeLock() { g.changeWorktree(LockWorktree) }
 
 func (g *Invocation) inspectWorktreeRemove() {
 	if r, ok := g.changeWorktree(RemoveWorktree); ok {
 		g.attempt(func() {
-			g.cmd.Delete(shellparse.Word(r.root))
-			g.cmd.Delete(shellparse.Word(r.gitDir))
+			g.cmd.Delete(r.root)
+			g.cmd.Delete(r.gitDir)
 		})
 	}
 }
@@ -174,16 +170,16 @@ func (g *Invocation) inspectWorktreeMove() {
 		return
 	}
 	if found && g.isDir(to.Word) {
-		to.Word = to.Word.Join(shellparse.Word(path.Base(r.root)))
+		to.Word = to.Word.Join(r.root.Base())
 	}
 	root := g.resolve("", to.Word)
 	vacant := g.claim(root, to)
 	g.report(shellparse.Alter, to)
 	if found && vacant {
 		g.attempt(func() {
-			g.cmd.PutCopy(root, shellparse.Word(r.root))
-			g.cmd.Delete(shellparse.Word(r.root))
-			g.link(root, shellparse.Word(r.gitDir))
+			g.cmd.PutCopy(root, r.root)
+			g.cmd.Delete(r.root)
+			g.link(root, r.gitDir)
 		})
 	}
 }
@@ -201,8 +197,8 @@ func (g *Invocation) inspectWorktreeRepair() {
 	}
 	g.then(func() {
 		for _, r := range g.registrations() {
-			if strings.HasPrefix(g.Repository.Dir.Path+"/", r.root+"/") && !g.isDir(shellparse.Word(r.root+"/.git")) {
-				g.link(shellparse.Word(r.root), shellparse.Word(r.gitDir))
+			if hasPrefix(g.Repository.Dir.Path+"/", string(r.root)+"/") && !g.isDir(r.root+"/.git") {
+				g.link(r.root, r.gitDir)
 			}
 		}
 	})

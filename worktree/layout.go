@@ -116,17 +116,17 @@ func (l *Layout) Checkouts() ([]Checkout, error) {
 
 // ranked returns the linked worktree c, marked if it stands in for the main checkout.
 func (l *Layout) ranked(c Checkout) Checkout {
-	if l.isBare() {
+	if l.Bare() {
 		branch := l.Branch(c)
 		c.Main = branch != "" && branch == l.Branch(Checkout{GitDir: l.common})
 	}
 	return c
 }
 
-// isBare reports whether the shared git directory has no checkout of its own.
+// Bare reports whether the shared git directory has no checkout of its own.
 // The flag alone does not show that, because "git init" with a leaked GIT_DIR
 // sets it on a repository that has an index and a work tree.
-func (l *Layout) isBare() bool {
+func (l *Layout) Bare() bool {
 	if l.exists(join(l.common, "index")) && (filepath.Base(l.common) == ".git" || l.enclosingMain() != "") {
 		return false
 	}
@@ -136,7 +136,7 @@ func (l *Layout) isBare() bool {
 
 func (l *Layout) readPrimary() (primary, error) {
 	switch {
-	case l.isBare():
+	case l.Bare():
 		return primary{bare: true}, nil
 	case filepath.Base(l.common) == ".git":
 		return primary{root: parent(l.common)}, nil

@@ -90,7 +90,7 @@ func (l *Layout) rootedAt(path string) (Owner, error) {
 		return Owner{Self, l.own.Root}, nil
 	case l.same(path, l.own.GitDir):
 		return Owner{Self, l.own.GitDir}, nil
-	case filepath.Base(path) == ".git" && l.isBare():
+	case filepath.Base(path) == ".git" && l.Bare():
 		// The pointer that makes git work in the folder around a bare repository.
 		if gitDir, _ := l.dotGit(parent(path)); l.same(gitDir, l.common) {
 			return Owner{SharedGitDir, l.common}, nil
@@ -111,7 +111,7 @@ func (l *Layout) checkoutAt(dir string) (Owner, error) {
 	case gitDir == "":
 		return Owner{}, err
 	case l.same(gitDir, l.common):
-		if l.isBare() {
+		if l.Bare() {
 			return Owner{}, nil
 		}
 		return Owner{MainCheckout, dir}, nil

@@ -72,6 +72,15 @@ func (l *Layout) chain(ref plumbing.ReferenceName) ([]plumbing.ReferenceName, er
 	return chain, nil
 }
 
+// Deref returns the full name of the ref that ref stands for: itself, unless it is symbolic.
+func (l *Layout) Deref(ref string) (string, error) {
+	chain, err := l.chain(plumbing.ReferenceName(ref))
+	if len(chain) == 0 {
+		return ref, err
+	}
+	return chain[len(chain)-1].String(), nil
+}
+
 // Branch returns the short name of the branch that c is on, or "" if c is
 // detached or that is not known.
 func (l *Layout) Branch(c Checkout) string {

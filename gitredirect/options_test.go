@@ -1,0 +1,143 @@
+package gitredirect
+
+import (
+	"maps"
+	"math"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wtguard/wtguard/shellparse"
+)
+
+func split(line string) []shellparse.Arg {
+	var args []shellparse.Arg
+	for word := range strings.FieldsSeq(strings.ReplaceAll(line, "…", string(shellparse.Anything))) {
+		args = append(args, shellparse.Arg{Word: shellparse.Word(word)})
+	}
+	return args
+}
+
+func TestParseArguments(t *testing.T) {
+	const spec = "C,force-create= f,force m,message= S,sign? n,dry-run"
+	for line, want := range map[string]string{
+		"-fm text a":                 "force= message=text | a",
+		"-qmtext a -f":               "q= message=text force= | a",
+		"-Skey -S a":                 "sign=key sign= | a",
+		"--message=a=b --mess c":     "message=a=b message=c |",
+		"--force a":                  "force= | a",
+		"--forc a":                   "force-create=a |",
+		"-n --no-dry a":              "no-dry= | a",
+		"-m -- -f -- -n":             "message=-- force= | -n",
+		"--end-of-options -f":        "| -f",
+		"- … -m… --message=… --sig…": "message=… message=… sign=… | - …",
+		"-m":                         "message= |",
+	} {
+		a := parseArguments(spec, split(line), false)
+		var got []string
+		for _, o := range a.options {
+			got = append(got, o.name+"="+o.value.Word.String())
+		}
+		got = append(got, "|")
+		for _, operand := range a.operands {
+			got = append(got, operand.Word.String())
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %s, want %s", line, strings.Join(got, " "), want)
+		}
+	}
+}
+
+func TestSpecsAreWellFormed(t *testing.T) {
+	for name, sub := range subcommands {
+		for item := range strings.FieldsSeq(string(sub.options)) {
+			if i := strings.IndexAny(item, "=?"); i == 0 || i > 0 && !strings.Contains("r w d x p", item[i+1:]) || item[0] == '-' {
+				t.Errorf("%s: bad option %q", name, item)
+			}
+		}
+		if parent, _, isVerb := strings.Cut(name, " "); isVerb && subcommands[parent].traits&hasVerbs == 0 {
+			t.Errorf("%s cannot be reached", name)
+		}
+	}
+}
+
+// An alias cannot hide a built-in subcommand, so the table must have them all.
+func TestTableCoversBuiltins(t *testing.T) {
+	out, err := exec.Command("git", "--list-cmds=builtins").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range strings.FieldsSeq(string(out)) {
+		if _, ok := subcommands[name]; !ok {
+			t.Errorf("git %s is not in the table", name)
+		}
+	}
+}
+
+func TestOriginalEntries(t *testing.T) {
+	for _, tt := range []struct {
+		n           int
+		log         shellparse.Word
+		first, last int
+	}{
+		{1, "", 1, 1},
+		{0, "+,", 0, 0},
+		{2, "+,", 1, 2},
+		{0, "0,", 0, 1},
+		{0, "2,", 0, 0},
+		{0, "+,0,+,", 0, 1},
+		{0, "0," + shellparse.Name, 0, math.MaxInt},
+	} {
+		if first, last := originalEntries(tt.n, tt.log); first != tt.first || last != tt.last {
+			t.Errorf("entry %d after %q: got %d to %d, want %d to %d", tt.n, tt.log, first, last, tt.first, tt.last)
+		}
+	}
+}
+
+// fuzzHandler runs git with given arguments, whatever the traced command says.
+type fuzzHandler struct {
+	t    *testing.T
+	args []shellparse.Arg
+}
+
+func (h fuzzHandler) Run(c *shellparse.Command) shellparse.Result {
+	switch c.Name() {
+	case "start":
+		return c.Exec(h.args...)
+	case "git":
+		inv := Inspect(c)
+		for _, change := range inv.Changes {
+			if change.First > change.Last {
+				h.t.Errorf("%v covers no stash entry", change)
+			}
+		}
+		return inv.Run()
+	}
+	return shellparse.Result{}
+}
+
+func (fuzzHandler) Effect(shellparse.Effect)   {}
+func (fuzzHandler) Problem(shellparse.Problem) {}
+
+func FuzzArguments(f *testing.F) {
+	for _, name := range slices.Sorted(maps.Keys(subcommands)) {
+		f.Add(name)
+		f.Add(name + " … a")
+	}
+	f.Add("-C a --git-dir=.git -c alias.x=!git\tx x --exec=… -fqm -- a:b")
+	f.Add("apply -p9 --unsafe-paths --directory=.. -")
+	f.Fuzz(func(t *testing.T, line string) {
+		args := split("git " + strings.ReplaceAll(line, "\x00", ""))
+		for _, sub := range []string{"checkout", "commit", "submodule foreach"} {
+			a := parseArguments(subcommands[sub].options, args, subcommands[sub].traits&wraps != 0)
+			if len(a.operands) > len(args) || a.dashes > len(a.operands) {
+				t.Errorf("%d operands, %d before the dashes, in %d arguments", len(a.operands), a.dashes, len(args))
+			}
+		}
+		// The repository exists only in the trace.
+		shellparse.Trace("git init /wtguard-fuzz; cd /wtguard-fuzz && start", shellparse.Config{
+			Dir: "/", Env: []string{"GIT_CONFIG_NOSYSTEM=1"}, Handler: fuzzHandler{t, args},
+		})
+	})
+}
