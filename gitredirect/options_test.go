@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -50,9 +51,10 @@ func TestParseArguments(t *testing.T) {
 }
 
 func TestSpecsAreWellFormed(t *testing.T) {
+	wellFormed := regexp.MustCompile(`^\w[\w-]*(,\w[\w-]*)*([=?][rwdxp]?)?$`)
 	for name, sub := range subcommands {
 		for item := range strings.FieldsSeq(string(sub.options)) {
-			if i := strings.IndexAny(item, "=?"); i == 0 || i > 0 && !strings.Contains("r w d x p", item[i+1:]) || item[0] == '-' {
+			if !wellFormed.MatchString(item) {
 				t.Errorf("%s: bad option %q", name, item)
 			}
 		}

@@ -276,11 +276,11 @@ func (g *Invocation) inspectExpiry() {
 
 // qualify completes a ref name as the right side of a refspec is completed.
 func qualify(name shellparse.Word) shellparse.Word {
-	switch top, _, _ := cut(name, "/"); {
-	case top == name:
-	case top == "refs":
+	switch top, _, _ := cut(name, "/"); top {
+	case name:
+	case "refs":
 		return name
-	case top == "heads" || top == "tags" || top == "remotes":
+	case "heads", "tags", "remotes":
 		return "refs/" + name
 	}
 	return heads + name

@@ -43,7 +43,7 @@ func (hostFS) ReadFile(path string, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close() //nolint:errcheck // Nothing was written.
+	defer file.Close()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: errNotRegular}
 	}
@@ -99,6 +99,7 @@ func (m *memo[V]) get(key string, compute func(string) V) V {
 // A disk is an FS that asks about each path once.
 type disk struct {
 	fs       FS
+	start    string // a path that is known to be free of symlinks
 	stats    memo[stat]
 	resolved memo[string]
 }
@@ -162,7 +163,9 @@ func (d *disk) resolve(dir, path string) string {
 		case "..":
 			dir = parent(dir)
 		default:
-			dir = join(dir, name)
+			if dir = join(dir, name); contains(dir, d.start) {
+				continue
+			}
 			if info, _ := d.lstat(dir); info != nil && info.Mode()&fs.ModeSymlink != 0 {
 				dir = d.resolved.get(dir, d.fs.Resolve)
 			}

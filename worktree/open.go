@@ -27,7 +27,7 @@ func Open(dir string, fsys FS) (*Layout, error) {
 		fsys = hostFS{}
 	}
 	dir = filepath.Clean(dir)
-	d := &disk{fs: fsys}
+	d := &disk{fs: fsys, start: dir}
 
 	// A linked worktree further up outranks whatever is found first, which is
 	// then a submodule, a nested repository or a worktree that lost its link.
