@@ -1,0 +1,245 @@
+package client
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/wtguard/wtguard/policy"
+)
+
+// claude is Claude Code's PreToolUse hook.
+type claude struct{}
+
+const (
+	claudeEvent      = "PreToolUse"
+	claudeProjectDir = "CLAUDE_PROJECT_DIR"
+)
+
+// A claudeTool says where a tool's input names what it acts on.
+type claudeTool struct {
+	name   string
+	kind   policy.CallKind
+	key    string // the member with the command or the path
+	unless string // a member that the tool accepts in place of key, and that runs nothing
+	glob   string // a member with a pattern to match below the path
+}
+
+var claudeTools = []claudeTool{
+	{name: "Bash", kind: policy.Shell, key: "command"},
+	{name: "Monitor", kind: policy.Shell, key: "command", unless: "ws"},
+	{name: "PowerShell", kind: policy.PowerShell, key: "command"},
+	{name: "Write", kind: policy.WriteFiles, key: "file_path"},
+	{name: "Edit", kind: policy.WriteFiles, key: "file_path"},
+	{name: "MultiEdit", kind: policy.WriteFiles, key: "file_path"},
+	{name: "NotebookEdit", kind: policy.WriteFiles, key: "notebook_path"},
+	{name: "Read", kind: policy.ReadFiles, key: "file_path"},
+	{name: "Grep", kind: policy.SearchFiles, key: "path"},
+	{name: "Glob", kind: policy.SearchFiles, key: "path", glob: "pattern"},
+}
+
+func (claude) Name() string { return "claude" }
+
+func (claude) Deny(reason string) []byte {
+	return []byte(`{"hookSpecificOutput":{"hookEventName":"` + claudeEvent +
+		`","permissionDecision":"deny","permissionDecisionReason":` + quote(reason) + "}}\n")
+}
+
+func (claude) Decode(payload Object, env []string) (Request, error) {
+	event, err := payload.OptionalString("hook_event_name")
+	if err != nil {
+		return Request{}, err
+	}
+	if event != "" && event != claudeEvent {
+		return Request{}, fmt.Errorf("%w: got %q, want %s", ErrOtherEvent, event, claudeEvent)
+	}
+	name, err := payload.String("tool_name")
+	if err != nil {
+		return Request{}, err
+	}
+	if name == "" {
+		return Request{}, errors.New("tool_name is empty")
+	}
+	i := slices.IndexFunc(claudeTools, func(t claudeTool) bool { return t.name == name })
+	if i < 0 {
+		return Request{}, nil
+	}
+	tool := claudeTools[i]
+	input, err := payload.Object("tool_input")
+	if err != nil {
+		return Request{}, err
+	}
+	if tool.unless != "" && input.Has(tool.unless) && !input.Has(tool.key) {
+		return Request{}, nil
+	}
+
+	session, err := newClaudeSession(payload, env)
+	if err != nil {
+		return Request{}, err
+	}
+	call, err := tool.call(input, session.cwd, getenv(env, "HOME"))
+	if err != nil {
+		return Request{}, err
+	}
+	worktree, err := session.worktree()
+	if err != nil {
+		return Request{}, err
+	}
+	// The hook has these two variables, but the agent's shell does not.
+	env = without(env, claudeProjectDir, "OLDPWD")
+	return Request{Calls: []policy.Call{call}, Worktree: worktree, Env: env}, nil
+}
+
+func (t claudeTool) call(input Object, cwd, home string) (policy.Call, error) {
+	call := policy.Call{Kind: t.kind, Dir: cwd}
+	var err error
+	if t.kind == policy.Shell || t.kind == policy.PowerShell {
+		call.Command, err = input.String(t.key)
+		return call, err
+	}
+
+	path, err := input.OptionalString(t.key)
+	if err != nil {
+		return call, err
+	}
+	if path == "" && t.kind != policy.SearchFiles {
+		return call, fmt.Errorf("tool_input.%s is missing or empty", t.key)
+	}
+	path = expandTilde(cmp.Or(path, cwd), home)
+	if t.glob != "" {
+		pattern, err := input.String(t.glob)
+		if err != nil {
+			return call, err
+		}
+		if pattern = expandTilde(pattern, home); filepath.IsAbs(pattern) {
+			path = pattern
+		} else {
+			path += "/" + pattern
+		}
+	}
+	call.Paths = []string{path}
+	// The client resolves ".." as text and the kernel after symlinks: judge both.
+	if clean := filepath.Clean(path); clean != path && strings.Contains(path, "..") {
+		call.Paths = append(call.Paths, clean)
+	}
+	return call, nil
+}
+
+func expandTilde(path, home string) string {
+	if home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return home + path[1:]
+	}
+	return path
+}
+
+// A claudeSession is what a payload reveals of where its agent belongs. No
+// field says so: cwd follows the agent's cd, and the project directory stays
+// behind when the agent enters a worktree.
+type claudeSession struct {
+	cwd        string
+	projectDir string
+	transcript string // the main thread's, also for a subagent
+	agentID    string // empty for the main thread
+}
+
+func newClaudeSession(payload Object, env []string) (claudeSession, error) {
+	cwd, cwdErr := payload.String("cwd")
+	transcript, transcriptErr := payload.OptionalString("transcript_path")
+	agentID, agentErr := payload.OptionalString("agent_id")
+	if err := cmp.Or(cwdErr, transcriptErr, agentErr); err != nil {
+		return claudeSession{}, err
+	}
+	if !filepath.IsAbs(cwd) {
+		return claudeSession{}, fmt.Errorf("cwd is %q, want an absolute path", cwd)
+	}
+	if strings.Contains(agentID, "/") {
+		return claudeSession{}, fmt.Errorf("agent_id is %q, want a name without a slash", agentID)
+	}
+	return claudeSession{filepath.Clean(cwd), getenv(env, claudeProjectDir), transcript, agentID}, nil
+}
+
+// worktree returns a directory in the agent's own checkout.
+func (s claudeSession) worktree() (string, error) {
+	if s.agentID == "" {
+		return s.directory(), nil
+	}
+	dir, err := s.subagentWorktree()
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		// The record's place is undocumented, and may move. A subagent's cd does
+		// not last, so an isolated one still starts in the worktree made for it.
+		if strings.Contains(s.cwd, "/.claude/worktrees/agent-") {
+			return s.cwd, nil
+		}
+	case err != nil:
+		return "", fmt.Errorf("find the worktree of subagent %s: %w", s.agentID, err)
+	case dir != "":
+		return dir, nil
+	}
+	return s.directory(), nil
+}
+
+// subagentWorktree returns the worktree that the client recorded for the
+// subagent, or "" if it shares the session's.
+func (s claudeSession) subagentWorktree() (string, error) {
+	if !filepath.IsAbs(s.transcript) {
+		return "", fs.ErrNotExist
+	}
+	path := filepath.Join(strings.TrimSuffix(s.transcript, ".jsonl"), "subagents", "agent-"+s.agentID+".meta.json")
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	record, err := readObject(file, 1<<20)
+	own, ownErr := record.OptionalString("worktreePath")
+	inherited, inheritedErr := record.OptionalString("inheritedWorktreePath")
+	if err := cmp.Or(err, ownErr, inheritedErr); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return cmp.Or(own, inherited), nil
+}
+
+// directory returns the session's own directory. The transcript's folder is
+// named after it, follows it into and out of worktrees, and ignores cd. That
+// name cannot be decoded, so the likely directories are encoded instead.
+func (s claudeSession) directory() string {
+	folder := filepath.Base(filepath.Dir(s.transcript))
+	// First, because app-feat has the same name as app/feat, where cwd may be.
+	if s.projectDir != "" && claudeFolder(s.projectDir) == folder {
+		return s.projectDir
+	}
+	for dir := s.cwd; dir != "/"; dir = filepath.Dir(dir) {
+		if claudeFolder(dir) == folder {
+			return dir
+		}
+	}
+	return s.cwd
+}
+
+// claudeFolder returns the name of the folder that holds the transcripts of
+// sessions in dir. Like the client, it counts in UTF-16 code units.
+func claudeFolder(dir string) string {
+	const maxLen = 200
+	name := make([]byte, 0, len(dir))
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(dir)) {
+		hash = 31*hash + int32(unit)
+		if 'a' <= unit && unit <= 'z' || 'A' <= unit && unit <= 'Z' || '0' <= unit && unit <= '9' {
+			name = append(name, byte(unit))
+		} else {
+			name = append(name, '-')
+		}
+	}
+	if len(name) <= maxLen {
+		return string(name)
+	}
+	return string(name[:maxLen]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+}
