@@ -1,0 +1,104 @@
+// Package cli is wtguard's command line: its commands, and how they show a verdict.
+//
+// Results go to standard output and failures to standard error. A message says
+// what happened and then what to do. Text that came from a command, a payload
+// or a file name is escaped before it can reach a terminal.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wtguard/wtguard/policy"
+)
+
+// The exit statuses. Clients block a tool call when its hook exits with 2.
+const (
+	exitOK      = 0
+	exitRefused = 1
+	exitFailed  = 2
+)
+
+// errRefused ends a command that has already shown its refusal.
+var errRefused = errors.New("refused")
+
+// Main runs wtguard with the arguments after the program's name, and returns
+// the exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	// The hook runs before every tool call, so it does without the command tree.
+	if hook, ok := parseHook(args); ok {
+		return exitStatus(hook.run(stdin, stdout, stderr), stderr)
+	}
+	root := rootCommand(stdin, stdout, stderr)
+	root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
+	return exitStatus(root.Execute(), stderr)
+}
+
+func exitStatus(err error, stderr io.Writer) int {
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errRefused):
+		return exitRefused
+	}
+	complain(stderr, err)
+	return exitFailed
+}
+
+func complain(stderr io.Writer, err error) {
+	fmt.Fprintln(stderr, "wtguard:", printableLines(err.Error()))
+}
+
+func rootCommand(stdin io.Reader, stdout, stderr io.Writer) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "wtguard",
+		Short: "Keep a coding agent inside its git worktree",
+		Long: `wtguard keeps a coding agent inside its git worktree. It traces a command
+without running it, and refuses one that would reach another checkout of the
+repository, or that it cannot trace.`,
+		Example: `  wtguard demo                           see it at work, with no set-up
+  wtguard check 'git -C ../main reset'   judge a command in this worktree
+  wtguard rules outside-write            look up a rule`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(checkCommand(), demoCommand(), hookCommand(), rulesCommand())
+
+	// Left alone, cobra answers an unknown shell with its help and status 0.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	return root
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
+}
+
+// version returns the module version that the go command stamped on the binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// newGuard returns the guard of the agent whose checkout contains dir.
+func newGuard(dir string, profile policy.Profile, env []string) (*policy.Guard, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find wtguard's own binary: %w", err)
+	}
+	return policy.New(policy.Options{Worktree: dir, Profile: profile, Env: env, Executable: self})
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/wtguard/wtguard/internal/client"
+	"github.com/wtguard/wtguard/policy"
+)
+
+// profileFlag is the value of --profile.
+type profileFlag struct{ *policy.Profile }
+
+func (f profileFlag) Set(text string) error { return f.UnmarshalText([]byte(text)) }
+func (profileFlag) Type() string            { return "name" }
+
+func addProfileFlag(flags *pflag.FlagSet, profile *policy.Profile) {
+	flags.Var(profileFlag{profile}, "profile", "strict, or relaxed to refuse only changes")
+}
+
+// A format is the value of --format.
+type format string
+
+const (
+	formatText format = "text"
+	formatJSON format = "json"
+)
+
+func (f *format) Set(text string) error {
+	if format(text) != formatText && format(text) != formatJSON {
+		return errors.New("want text or json")
+	}
+	*f = format(text)
+	return nil
+}
+
+func (f *format) String() string { return string(*f) }
+func (*format) Type() string     { return "name" }
+
+// completeFlags teaches the shell the values of those flags that cmd has.
+func completeFlags(cmd *cobra.Command) {
+	oneOf := func(words ...string) cobra.CompletionFunc {
+		return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+	}
+	directories := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	for name, complete := range map[string]cobra.CompletionFunc{
+		"client":    oneOf(client.Names()...),
+		"directory": directories,
+		"format":    oneOf(string(formatText), string(formatJSON)),
+		"profile":   oneOf(policy.Strict.String(), policy.Relaxed.String()),
+		"worktree":  directories,
+	} {
+		_ = cmd.RegisterFlagCompletionFunc(name, complete) // Fails only if cmd lacks the flag.
+	}
+}
+
+// commandArgs accepts a shell command as one argument.
+func commandArgs(required bool) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) == 0 && required:
+			return usageError(cmd, errors.New("no command to judge: give one in quotes, or - to read it from standard input"))
+		case len(args) > 1:
+			return usageError(cmd, fmt.Errorf("got %d arguments: put the whole command in one pair of quotes", len(args)))
+		}
+		return nil
+	}
+}

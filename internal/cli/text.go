@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
+)
+
+const ellipsis = "…"
+
+// printable writes as Go escapes whatever a terminal would act on instead of
+// showing: control characters other than tab, marks that reorder text, and
+// bytes that are not UTF-8.
+func printable(s string) string {
+	var b strings.Builder
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		if r == utf8.RuneError && size == 1 || r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			b.WriteString(strings.Trim(strconv.QuoteToASCII(s[:size]), `"`))
+		} else {
+			b.WriteString(s[:size])
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+// printableLines is like printable, but keeps line breaks.
+func printableLines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// cells is like printable, and also gives tabs a fixed width, so that [width] is exact.
+func cells(s string) string { return strings.ReplaceAll(printable(s), "\t", "    ") }
+
+// width returns the number of terminal cells that s fills.
+func width(s string) int { return uniseg.StringWidth(s) }
+
+// clip returns the [cells] of s, cut at the end to fit in limit.
+func clip(s string, limit int) string {
+	s = cells(s)
+	used, fits := 0, 0
+	for g := uniseg.NewGraphemes(s); g.Next(); {
+		if used += g.Width(); used > limit {
+			return s[:fits] + ellipsis
+		}
+		if used < limit {
+			_, fits = g.Positions()
+		}
+	}
+	return s
+}
+
+// clipStart is like clip, but cuts at the start.
+func clipStart(s string, limit int) string {
+	s = cells(s)
+	left := width(s)
+	if left <= limit {
+		return s
+	}
+	for state, w := -1, 0; s != "" && left >= limit; left -= w {
+		_, s, w, state = uniseg.FirstGraphemeClusterInString(s, state)
+	}
+	return ellipsis + s
+}
+
+// wrap breaks s at spaces into lines of at most limit cells. A longer word,
+// such as a path, stays whole.
+func wrap(s string, limit int) []string {
+	var lines []string
+	start, end, used := 0, 0, 0
+	for word := range strings.SplitSeq(s, " ") {
+		w := width(word)
+		if end > start && used+w > limit {
+			lines = append(lines, s[start:end-1])
+			start, used = end, 0
+		}
+		end += len(word) + 1
+		used += w + 1
+	}
+	return append(lines, s[start:])
+}

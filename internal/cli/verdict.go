@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/wtguard/wtguard/policy"
+)
+
+// verdict shows the trace, if there is one, and then the decision.
+func (p *page) verdict(command string, v policy.Verdict) {
+	if len(v.Steps) > 0 {
+		p.steps(v.Steps)
+		p.line()
+	}
+	if v.Allowed() {
+		p.line(p.paint(green, "allowed"))
+	}
+	for i, f := range v.Findings {
+		if i > 0 {
+			p.line()
+		}
+		p.finding(command, f)
+	}
+}
+
+func (p *page) finding(command string, f policy.Finding) {
+	p.headline(red, "refused["+string(f.Rule)+"]:", f.Message)
+	if f.Line > 0 {
+		start, end := span(command, f)
+		p.excerpt(command, start, end)
+	}
+	for _, note := range []struct{ label, text string }{
+		{"script", scriptPosition(f)},
+		{"target", f.Target},
+		{"owner", f.Owner},
+		{"hint", f.Hint},
+	} {
+		if note.text != "" {
+			p.paragraph(cyan, noteLabel(note.label), plain, note.text)
+		}
+	}
+	if f.Suggestion != "" {
+		p.code(cyan, noteLabel("try"), f.Suggestion)
+	}
+}
+
+// headline starts a diagnostic. Its label is too long to hang the text from.
+func (p *page) headline(s style, label, text string) {
+	const indent = 4
+	for i, line := range wrap(label+" "+clip(text, maxSentenceWidth), p.width-indent) {
+		if i == 0 {
+			p.line(p.paint(s, label), p.paint(bold, strings.TrimPrefix(line, label)))
+		} else {
+			p.line(spaces(indent), p.paint(bold, line))
+		}
+	}
+}
+
+func noteLabel(name string) string { return fmt.Sprintf("    %-8s", name+":") }
+
+// unguarded explains that an agent in dir is refused nothing. checkout is the
+// root of the one that contains dir, or "".
+func (p *page) unguarded(dir, checkout string) {
+	reason := dir + " is in no git repository"
+	if checkout != "" {
+		reason = checkout + " is the main checkout, not a linked worktree"
+	}
+	p.headline(yellow, "allowed:", "nothing is guarded here: "+reason)
+	p.paragraph(cyan, noteLabel("hint"), plain,
+		"Run this in a linked worktree, or name one with --worktree DIR. With no worktree at hand, try 'wtguard demo'.")
+}
+
+// steps lists a trace, under a heading for each directory that it enters.
+func (p *page) steps(steps []policy.Step) {
+	actionWidth := 0
+	for _, step := range steps {
+		for _, e := range step.Effects {
+			actionWidth = max(actionWidth, width(e.Action))
+		}
+	}
+	margin := max(len(strconv.Itoa(len(steps))), 2) + 1
+	for i, step := range steps {
+		if i == 0 || step.Dir != steps[i-1].Dir {
+			p.line(p.paint(faint, "in "), printable(cmp.Or(step.Dir, "an unknown directory")))
+		}
+		number := p.paint(faint, fmt.Sprintf("%*d  ", margin, i+1))
+		if len(step.Args) == 0 {
+			p.line(number, p.paint(faint, "(the shell)"))
+		} else {
+			p.line(number, p.paint(bold, clip(shellWords(step.Args), p.width-margin-2)))
+		}
+		for _, e := range step.Effects {
+			owner := ""
+			if e.Owner != "" {
+				owner = p.paint(faint, "  ("+printable(e.Owner)+")")
+			}
+			p.line(spaces(margin+4), p.paint(cyan, pad(e.Action, actionWidth)), "  ", printable(e.Target), owner)
+		}
+	}
+}
+
+// shellWords joins arguments so that the reader sees where each one ends.
+func shellWords(args []string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = arg
+		if arg == "" || strings.ContainsAny(arg, " \t\n'\"\\") {
+			if quoted, err := syntax.Quote(arg, syntax.LangBash); err == nil {
+				words[i] = quoted
+			}
+		}
+	}
+	return strings.Join(words, " ")
+}
