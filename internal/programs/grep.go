@@ -1,0 +1,110 @@
+package programs
+
+import (
+	"strings"
+
+	sh "github.com/wtguard/wtguard/shellparse"
+)
+
+const (
+	// searchOptions are those that grep and ripgrep share.
+	searchOptions = "-e,--regexp= -f,--file=read -m,--max-count= -A,--after-context= -B,--before-context= " +
+		"-C,--context= -l,--files-with-matches,--files-without-match -c,--count -q,--quiet -v,--invert-match " +
+		"-i,--ignore-case -F,--fixed-strings -w,--word-regexp -x,--line-regexp "
+
+	grepOptions = searchOptions + "-r,--recursive -R,--dereference-recursive -d,--directories= -D,--devices= " +
+		"--include= --exclude= --exclude-dir= --exclude-from=read --label= --binary --binary-files= " +
+		"--group-separator= -E,--extended-regexp"
+
+	ripgrepOptions = "exact " + searchOptions + "--pre=run! --hostname-bin=run --pre-glob= -g,--glob= --iglob= " +
+		"-t,--type= -T,--type-not= --type-add= --type-clear= -r,--replace= -E,--encoding= -j,--threads= " +
+		"-M,--max-columns= -d,--max-depth= --max-filesize= --ignore-file=read --color= --colors= --sort= " +
+		"--sortr= --engine= --context-separator= --path-separator= -L,--follow"
+
+	// wholeLineOptions leave the lines that a search prints as they are.
+	wholeLineOptions = "-e -f -m -v -i -F -w -x -E -G -P -a -s -z"
+)
+
+func grep(c *call) sh.Result {
+	s := search{call: c, files: c.searchedFiles(), hole: sh.BelowFiles, recursive: c.has("-r -R -d")}
+	if c.has("-R -S") {
+		s.hole = sh.BelowLinks
+	}
+	if include := c.values("--include"); len(include) == 1 && !c.has("--exclude --exclude-from") {
+		s.hole += globSuffix(include[0].Word)
+	}
+	return s.run(c.has("-l -L"))
+}
+
+func ripgrep(c *call) sh.Result {
+	s := search{call: c, files: c.searchedFiles(), hole: sh.BelowFiles, recursive: true}
+	if c.has("--files") {
+		s.files = c.operands
+	}
+	if c.has("-L") {
+		s.hole = sh.BelowLinks
+	}
+	if globs := c.values("-g --iglob"); len(globs) == 1 && c.has("-g") && !strings.HasPrefix(string(globs[0].Word), "!") {
+		s.hole += globSuffix(globs[0].Word)
+	}
+	lists := c.has("-l --files")
+	// Without a path, ripgrep searches its input if that is a pipe.
+	if records, _ := c.Stdin.Records(); len(s.files) == 0 && !lists && len(records) > 0 && records[0] != sh.Anything {
+		s.recursive = false
+	}
+	return s.run(lists && !c.has("--path-separator"))
+}
+
+// searchedFiles returns the operands after the pattern.
+func (c *call) searchedFiles() []sh.Arg {
+	if c.has("-e -f") {
+		return c.operands
+	}
+	return from(c.operands, 1)
+}
+
+// A search is a run of grep or ripgrep.
+type search struct {
+	*call
+	files     []sh.Arg
+	recursive bool
+	// hole stands for the files that a recursive search finds in a directory.
+	hole sh.Word
+}
+
+// run reports the reads. If lists is set, the search prints file names.
+func (s search) run(lists bool) sh.Result {
+	s.read(treeIf(s.recursive), s.files...)
+	if s.recursive && len(s.files) == 0 {
+		s.read(sh.Tree, s.here("."))
+	}
+	switch filters := len(s.files) == 0 && !s.recursive; {
+	case s.has("-q"):
+		return silence()
+	case lists && !filters:
+		return prints(sh.Lines(s.names()...))
+	case s.has("-c") && !lists && !s.has("-H") && !s.recursive && len(s.files) <= 1:
+		return prints(lineOf(sh.Number))
+	case filters && s.hasOnly(wholeLineOptions):
+		return prints(s.Stdin.Selected())
+	}
+	return sh.Result{}
+}
+
+// names returns the file names that the search can print.
+func (s search) names() []sh.Word {
+	if len(s.files) == 0 {
+		return []sh.Word{s.hole}
+	}
+	var names []sh.Word
+	for _, file := range s.files {
+		entry := s.Stat(file.Word)
+		if entry.Kind != sh.Directory || entry.Unsure {
+			names = append(names, file.Word)
+		}
+		if s.recursive && (entry.Kind != sh.File || entry.Unsure) {
+			names = append(names, file.Word.Join(s.hole))
+		}
+	}
+	return names
+}

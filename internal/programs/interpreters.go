@@ -1,0 +1,140 @@
+package programs
+
+import (
+	"slices"
+	"strings"
+
+	sh "github.com/wtguard/wtguard/shellparse"
+)
+
+const (
+	pythonOptions = "ordered exact -c= -m= -W= -X= --check-hash-based-pycs="
+	nodeOptions   = "ordered exact -e,--eval,-p,--print,-pe= -r,--require,--import,--loader=read " +
+		"--env-file=read --input-type= -C,--conditions="
+	perlOptions = "ordered exact -e,-E= -i? -I=read -M,-m? -F? -x? -C? -d? -D? -V? -n,-p,-a"
+	rubyOptions = "ordered exact -e= -i? -I=read -r= -C,-X=dir -E= -F? -x? -W? -n,-p"
+	awkOptions  = "ordered -F,--field-separator= -v,--assign= -f,--file,-E,--exec=read -e,--source= " +
+		"-i,--include= -l,--load=! -o,--pretty-print?! -p,--profile?! -d,--dump-variables?! -W=!"
+)
+
+// interpreter models a program that reads the script that is its first
+// operand, unless -e gives it code. All else may name a path that is written.
+func interpreter(c *call) sh.Result {
+	args := c.unclaimed
+	if !c.has("-e -c -m") && c.startsWithScript() {
+		c.read(sh.Single, c.operands[0])
+		i := len(args) - len(c.operands)
+		args = slices.Concat(args[:i], args[i+1:])
+	}
+	c.work(args)
+	return sh.Result{}
+}
+
+// startsWithScript reports whether the first operand is the script, and not
+// the value of an option that the spec does not list.
+func (c *call) startsWithScript() bool {
+	if len(c.operands) == 0 || c.operands[0].Many {
+		return false
+	}
+	script := c.operands[0].Word
+	return !c.unlisted || among(string(script[len(withoutExtension(script)):]), ".py .js .mjs .cjs .ts .mts .rb .pl .php .lua")
+}
+
+func python(c *call) sh.Result {
+	// The options after "-m module" are the module's.
+	args := c.Args[1:]
+	for i, arg := range first(args, len(args)-len(c.operands)) {
+		module, rest := arg.With(sh.Word(strings.TrimPrefix(string(arg.Word), "-m"))), args[i+1:]
+		if arg.Word == "-m" && len(rest) > 0 {
+			module, rest = rest[0], rest[1:]
+		}
+		if name := strings.ReplaceAll(string(module.Word), "_", "-"); module.Word != arg.Word && among(name, "pip pre-commit uv poetry") {
+			c.name = name
+			return c.runWith(tool(name), rest)
+		}
+	}
+	return interpreter(c)
+}
+
+// lineEditor models perl and ruby, which can loop over files and edit them.
+func lineEditor(c *call) sh.Result {
+	backup, inPlace := c.value("-i")
+	if !inPlace && !c.has("-n") {
+		return interpreter(c)
+	}
+	c.work(c.unclaimed[:len(c.unclaimed)-len(c.operands)])
+	files := c.operands
+	if !c.has("-e") {
+		c.read(sh.Single, first(files, 1)...)
+		files = from(files, 1)
+	}
+	switch {
+	case inPlace:
+		c.editInPlace(files, backup)
+	case strings.Contains(string(joined(c.values("-e"), "\n").Word), "ARG"):
+		c.mention(files...) // The code knows the files' names.
+	default:
+		c.read(sh.Single, files...)
+	}
+	return sh.Result{}
+}
+
+func awk(c *call) sh.Result {
+	programs, operands := c.values("-e"), c.operands
+	for _, file := range c.values("-f") {
+		programs = append(programs, file.With(c.programIn(file.Word)))
+	}
+	if len(programs) == 0 {
+		programs, operands = first(operands, 1), from(operands, 1)
+	}
+	variables, files := c.values("-v"), []sh.Arg(nil)
+	for _, operand := range operands {
+		if _, _, ok := assignment(operand); ok {
+			variables = append(variables, operand)
+		} else {
+			files = append(files, operand)
+		}
+	}
+	program := joined(programs, "\n")
+	code := string(program.Word)
+	if slices.ContainsFunc(c.values("-i"), func(a sh.Arg) bool { return strings.Contains(string(a.Word), "inplace") }) ||
+		strings.Contains(code, `@include "inplace`) {
+		c.editInPlace(files, sh.Arg{})
+	} else {
+		c.read(sh.Single, files...)
+	}
+	if !awkMayWrite(code) {
+		return sh.Result{}
+	}
+	c.work(variables)
+	(&mentions{call: c}).text(program)
+	if strings.Contains(code, "FILENAME") || strings.Contains(code, "ARGV") {
+		c.mention(files...)
+	}
+	return sh.Result{}
+}
+
+// awkMayWrite reports whether an awk program may redirect output, open a file
+// or run a command. It errs towards yes.
+func awkMayWrite(code string) bool {
+	_, printed, _ := strings.Cut(code, "print")
+	return strings.ContainsAny(strings.ReplaceAll(printed, "||", ""), ">|") ||
+		strings.Contains(code, "system") || strings.Contains(code, "getline") || strings.Contains(code, "@")
+}
+
+// assignment splits an argument of the form NAME=value.
+func assignment(arg sh.Arg) (name string, value sh.Arg, ok bool) {
+	name, text, ok := strings.Cut(string(arg.Word), "=")
+	ok = ok && name != "" && !strings.ContainsAny(name, "/\x00")
+	return name, arg.With(sh.Word(text)), ok
+}
+
+// foreignShell models a shell with another grammar. What it shares with sh is
+// traced, and the rest fails closed.
+func foreignShell(c *call) sh.Result {
+	if code, ok := c.value("-c"); ok && !c.has("-n") {
+		c.Shell(code)
+		return sh.Result{}
+	}
+	return interpreter(c)
+}

@@ -1,0 +1,115 @@
+package programs
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	sh "github.com/wtguard/wtguard/shellparse"
+)
+
+const patchOptions = "-d,--directory=dir -i,--input=read -o,--output=write -r,--reject-file=write -p,--strip= " +
+	"-B,--prefix= -Y,--basename-prefix= -z,--suffix= -F,--fuzz= -D,--ifdef= -V,--version-control= -g,--get= " +
+	"--version --dry-run,-C,--check"
+
+func patch(c *call) sh.Result {
+	c.read(sh.Single, from(c.operands, 1)...)
+	if c.has("--dry-run") {
+		c.reportDir(sh.Look)
+		c.read(sh.Single, first(c.operands, 1)...)
+		return sh.Result{}
+	}
+	c.refuseSplitting(c.Args[1:])
+	for _, prefix := range c.values("-B -Y") {
+		c.Report(sh.Write, sh.Single, prefix.With(prefix.Word+sh.BelowFiles))
+	}
+	switch diff, known := c.diffText(); {
+	case len(c.operands) > 0 && c.has("-o"):
+		c.read(sh.Single, c.operands[0])
+	case len(c.operands) > 0:
+		c.change(sh.Write, sh.Single, c.operands[0])
+	case known:
+		c.reportDir(sh.Work)
+		for _, file := range patchedFiles(diff, c.stripCount()) {
+			c.Report(sh.Write, sh.Single, sh.Arg{Word: file, Span: c.Span()})
+		}
+	default:
+		// patch takes no name from a diff that leads out of its directory.
+		c.reportDir(sh.Work)
+		c.Report(sh.Write, sh.Tree, c.here("."))
+		c.Disturb(".", sh.MayAdd|sh.MayRemove)
+	}
+	return sh.Result{}
+}
+
+// diffText returns the diff that patch applies, if all of it is known.
+func (c *call) diffText() (string, bool) {
+	var text sh.Word
+	var ok bool
+	if file, named := c.value("-i"); named && file.Word != "-" {
+		text, ok = c.ReadFile(file.Word)
+	} else {
+		text, ok = c.Input()
+	}
+	return string(text), ok && isKnown(text)
+}
+
+// stripCount returns the number of leading components that patch drops from a
+// name, or -1 if it keeps only the last.
+func (c *call) stripCount() int {
+	value, _ := c.value("-p")
+	n, err := strconv.Atoi(string(value.Word))
+	if err != nil {
+		return -1
+	}
+	return n
+}
+
+// patchedFiles returns the files that the headers of a diff name.
+func patchedFiles(diff string, strip int) []sh.Word {
+	var files []sh.Word
+	for line := range strings.Lines(diff) {
+		marker, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		name, _, _ = strings.Cut(name, "\t")
+		switch {
+		case marker == "diff" && strings.HasPrefix(name, "--git "):
+			name = name[strings.LastIndexByte(name, ' ')+1:] // A rename has no other header.
+		case !among(marker, "--- +++ *** Index:"), name == "/dev/null":
+			continue
+		}
+		parts := strings.Split(strings.Trim(name, `"`), "/")
+		if strip < 0 {
+			parts = parts[len(parts)-1:]
+		} else {
+			parts = parts[min(strip, len(parts)):]
+		}
+		if file := strings.Join(parts, "/"); file != "" {
+			files = append(files, sh.Word(file))
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// applyPatch models Codex's editing tool, whose patch is an argument or its input.
+func applyPatch(c *call) sh.Result {
+	text, ok := sh.Word(c.operand(0)), len(c.operands) > 0
+	if !ok {
+		text, ok = c.Input()
+	}
+	if !ok || !text.Bounded() {
+		c.Untraceable(c.here(""), "the patch is not known, so neither are the files it changes")
+		return sh.Result{}
+	}
+	for line := range strings.Lines(string(text)) {
+		header, name, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		file := sh.Arg{Word: sh.Word(strings.TrimSpace(name)), Span: c.Span()}
+		switch header {
+		case "*** Add File", "*** Update File", "*** Move to":
+			c.change(sh.Write, sh.Single, file)
+		case "*** Delete File":
+			c.change(sh.Replace, sh.Single, file)
+		}
+	}
+	return sh.Result{}
+}

@@ -1,0 +1,265 @@
+package programs
+
+import (
+	"strings"
+
+	sh "github.com/wtguard/wtguard/shellparse"
+)
+
+// A project describes a tool that walks up to a project's root and works there.
+// Its fields are space-separated lists.
+type project struct {
+	// markers are the entries that mark the root.
+	markers string
+	// rootless are the subcommands that look for no root.
+	rootless string
+	// store is the directory in the root that the subcommands in installs fill.
+	store, installs string
+	// runs are the subcommands that run their arguments.
+	runs string
+}
+
+func (p project) model(c *call) sh.Result {
+	verb := c.operand(0)
+	if strings.HasPrefix(verb, "+") {
+		verb = c.operand(1) // A toolchain comes first: cargo +nightly.
+	}
+	if !among(verb, p.rootless) && !c.has("--version --help -V -h") {
+		if root := c.workAtRoot(p.markers); among(verb, p.installs) {
+			c.fill(root.Join(sh.Word(p.store)))
+		}
+	}
+	if among(verb, p.runs) {
+		return c.delegate(nil, c.operands[1:])
+	}
+	return unknown(c)
+}
+
+// findUp returns the nearest directory, from the working directory upwards,
+// that holds one of the space-separated markers.
+func (c *call) findUp(markers string) (sh.Word, bool) {
+	dir := c.Dir().Word
+	if !isKnown(dir) {
+		dir = sh.Word(dir.Prefix() + "x").Dir()
+	}
+	for ; dir.IsAbs(); dir = dir.Dir() {
+		for marker := range strings.FieldsSeq(markers) {
+			if c.Lstat(dir.Join(sh.Word(marker))).Kind != sh.Absent {
+				return dir, true
+			}
+		}
+		if dir == "/" {
+			break
+		}
+	}
+	return "", false
+}
+
+// workAtRoot reports work at the project's root, and returns that directory or,
+// if there is none, the working directory.
+func (c *call) workAtRoot(markers string) sh.Word {
+	root, ok := c.findUp(markers)
+	if !ok {
+		return c.Dir().Word
+	}
+	if root != c.Dir().Word {
+		c.Report(sh.Work, sh.Single, c.here(root))
+	}
+	return root
+}
+
+// fill reports that packages are installed in dir, which may be a link to
+// another project's.
+func (c *call) fill(dir sh.Word) {
+	if kind := c.Lstat(dir).Kind; kind == sh.Symlink || kind == sh.Directory {
+		c.Report(sh.Alter, sh.Single, sh.Arg{Word: dir, Span: c.Span()})
+	}
+}
+
+func jj(c *call) sh.Result {
+	makes := c.operand(0) == "git" && among(c.operand(1), "init clone")
+	if !makes && len(c.operands) > 0 && !among(c.operand(0), "help version") {
+		c.workAtRoot(".jj")
+	}
+	c.work(c.operands)
+	return sh.Result{}
+}
+
+func goTool(c *call) sh.Result {
+	switch verb := c.operand(0); {
+	case among(verb, "version doc help"), verb == "env" && !c.has("-w -u"):
+		c.reportDir(sh.Look)
+		return sh.Result{}
+	case among(verb, "get generate"), verb == "mod" && c.operand(1) != "init":
+		c.workAtRoot("go.mod")
+	case verb == "work" && c.operand(1) != "init":
+		c.workAtRoot("go.work")
+	}
+	return opaque(c)
+}
+
+const (
+	nodeInstalls = "install i in add a ci clean-install install-test it cit uninstall remove rm r un unlink link ln " +
+		"update up upgrade dedupe ddp prune rebuild rb patch patch-commit"
+	nodeRootless = "init create view info show v search whoami login logout ping help config get cache doctor store " +
+		"root bin prefix ls list why explain outdated"
+	// nodeHookInstallers are run by name: pnpm husky.
+	nodeHookInstallers = "husky lefthook simple-git-hooks"
+)
+
+// nodeManager models npm, pnpm, yarn and bun.
+func nodeManager(c *call) sh.Result {
+	verb := c.operand(0)
+	installs := among(verb, nodeInstalls) || verb == "audit" && c.operand(1) == "fix" ||
+		verb == "" && c.name == "yarn" && !c.has("-v --version -h --help")
+	switch {
+	case among(verb, "exec x dlx"):
+		return c.runWith(entry{packageRunnerOptions, packageRunner}, c.afterOperand(0))
+	case among(verb, nodeHookInstallers) && c.name != "npm":
+		return c.delegate(nil, append(first(c.operands, 1)[:1:1], c.afterOperand(0)...))
+	case c.has("-g") || among(verb, nodeRootless):
+	case installs:
+		c.installNodeModules()
+	case c.name == "bun" && verb != "run", verb == "":
+		// bun runs a file, or its tests, where it is.
+	default:
+		c.workAtRoot("package.json")
+	}
+	return opaque(c)
+}
+
+func (c *call) installNodeModules() {
+	root := c.Dir().Word
+	switch {
+	case c.name != "npm":
+		root = c.workAtRoot("package.json")
+	case c.moved == nil:
+		root = c.workAtRoot("package.json node_modules")
+	}
+	c.fill(root.Join("node_modules"))
+	// A workspace keeps its packages beside its lock file.
+	if top, ok := c.findUp("pnpm-workspace.yaml package-lock.json yarn.lock bun.lock bun.lockb .git"); ok && top != root {
+		if c.Lstat(top.Join("package.json")).Kind != sh.Absent {
+			c.fill(top.Join("node_modules"))
+		}
+	}
+	if c.name == "pnpm" && !c.has("--ignore-workspace") {
+		c.workAtRoot("pnpm-workspace.yaml")
+	}
+}
+
+const packageRunnerOptions = "ordered exact -p,--package,--python= -c,--call=run --from= --with= -w,--workspace= " +
+	"--registry= -y,--yes --no,--no-install -q,--quiet,--silent --bun --offline --prefer-offline"
+
+// packageRunner models npx and its kin, which fetch a package and run its program.
+func packageRunner(c *call) sh.Result {
+	if len(c.operands) == 0 {
+		return opaque(c)
+	}
+	// What looks like the program may be the value of an unlisted option.
+	c.unmodelled = c.unlisted
+	program := c.operands[0]
+	name := string(program.Word)
+	if strings.HasPrefix(name, "@") {
+		name = string(program.Word.Base())
+	}
+	name, _, _ = strings.Cut(name, "@")
+	own := c.unclaimed[:max(len(c.unclaimed)-len(c.operands), 0)]
+	return c.delegate(own, append([]sh.Arg{program.With(sh.Word(name))}, c.operands[1:]...))
+}
+
+const pipOptions = "exact -r,--requirement=read -c,--constraint=read -t,--target=into --prefix=into --root=into --python="
+
+func pip(c *call) sh.Result {
+	if among(c.operand(0), "install uninstall") && !c.has("-t --prefix --root --dry-run") {
+		program, ok := c.value("--python")
+		if !ok {
+			program = c.Args[0]
+		}
+		c.fillEnvironmentOf(program.Word)
+	}
+	return opaque(c)
+}
+
+// fillEnvironmentOf reports an install into the Python environment that holds program.
+func (c *call) fillEnvironmentOf(program sh.Word) {
+	if !strings.Contains(string(program), "/") {
+		if venv, ok := c.Env("VIRTUAL_ENV"); ok {
+			c.fill(venv.Word)
+		}
+		var found bool
+		if program, found = c.Locate(string(program)); !found {
+			return
+		}
+	}
+	c.fill(program.Dir().Dir())
+}
+
+const uvOptions = "ordered exact --directory=dir --project= -p,--python= --with= --with-editable= --extra= --group= " +
+	"--only-group= --no-group= --package= --index= --default-index= --index-url= --color= --cache-dir=into " +
+	"--env-file=read --with-requirements=read --config-file=read -m,--module --no-sync,--no-project,--isolated " +
+	"--frozen --locked --offline --active --all-extras --all-groups --all-packages --dev --no-dev -q,--quiet -v,--verbose"
+
+func uv(c *call) sh.Result {
+	verb, global := c.operand(0), c.options
+	rest := from(c.operands, 1)
+	options := spec(strings.TrimPrefix(uvOptions, "ordered "))
+	if verb == "run" {
+		options = uvOptions
+	}
+	return c.runWith(entry{options, func(c *call) sh.Result {
+		c.options = append(global, c.options...)
+		return uvCommand(c, verb)
+	}}, rest)
+}
+
+func uvCommand(c *call, verb string) sh.Result {
+	switch {
+	case verb == "pip" && among(c.operand(0), "install uninstall sync"):
+		if python, ok := c.value("-p"); ok {
+			c.fillEnvironmentOf(python.Word)
+		}
+		if venv, ok := c.Env("VIRTUAL_ENV"); ok {
+			c.fill(venv.Word)
+		} else if dir, ok := c.findUp(".venv"); ok && !c.has("--system --target -p") {
+			c.fill(dir.Join(".venv"))
+		}
+	case verb == "venv" && len(c.operands) == 0, among(verb, "sync add remove lock run") && !c.has("--no-sync"):
+		c.uvSync(verb != "lock")
+	case verb == "tool" && c.operand(0) == "run":
+		return c.runWith(entry{packageRunnerOptions, packageRunner}, c.afterOperand(0))
+	}
+	if verb != "run" || len(c.operands) == 0 {
+		return opaque(c)
+	}
+	c.unmodelled = c.unlisted
+	command := c.operands
+	if c.has("-m") {
+		command = append(c.argsOf([]sh.Word{"python", "-m"}), command...)
+	} else if hasSuffix(command[0].Word, ".py") || command[0].Word == "-" {
+		command = append(c.argsOf([]sh.Word{"python"}), command...)
+	}
+	return c.delegate(c.unclaimed[:max(len(c.unclaimed)-len(c.operands), 0)], command)
+}
+
+// uvSync reports that uv updates the project's lock file and, if installs is
+// set, its environment.
+func (c *call) uvSync(installs bool) {
+	tool := &call{Command: c.Fork()}
+	if dir, ok := c.value("--project"); ok {
+		tool.enter(dir)
+		tool.reportDir(sh.Work)
+	}
+	root := tool.workAtRoot("pyproject.toml")
+	if !installs {
+		return
+	}
+	venv, ok := c.Env("UV_PROJECT_ENVIRONMENT")
+	if c.has("--active") {
+		venv, ok = c.Env("VIRTUAL_ENV")
+	}
+	if !ok {
+		venv.Word = ".venv"
+	}
+	c.fill(root.Join(venv.Word))
+}

@@ -1,0 +1,135 @@
+package programs
+
+import (
+	"slices"
+	"strings"
+
+	sh "github.com/wtguard/wtguard/shellparse"
+)
+
+// among reports whether word is one of the space-separated words in list.
+func among(word, list string) bool {
+	for list != "" {
+		var item string
+		if item, list, _ = strings.Cut(list, " "); item == word {
+			return true
+		}
+	}
+	return false
+}
+
+// from returns args without its first n.
+func from(args []sh.Arg, n int) []sh.Arg { return args[min(n, len(args)):] }
+
+// first returns at most the first n of args.
+func first(args []sh.Arg, n int) []sh.Arg { return args[:min(n, len(args))] }
+
+// cutArgs splits args around the first one that is separator.
+func cutArgs(args []sh.Arg, separator sh.Word) (before, after []sh.Arg, found bool) {
+	i := slices.IndexFunc(args, func(a sh.Arg) bool { return a.Word == separator })
+	if i < 0 {
+		return args, nil, false
+	}
+	return args[:i], args[i+1:], true
+}
+
+// joined returns args as one argument, with sep between them.
+func joined(args []sh.Arg, sep string) sh.Arg {
+	if len(args) == 0 {
+		return sh.Arg{}
+	}
+	words, span := make([]string, len(args)), args[0].Span
+	for i, arg := range args {
+		words[i] = string(arg.Word)
+		span = sh.Span{Start: min(span.Start, arg.Span.Start), End: max(span.End, arg.Span.End)}
+	}
+	return sh.Arg{Word: sh.Word(strings.Join(words, sep)), Span: span}
+}
+
+// lineOf returns the stream that holds exactly words, one to a line.
+func lineOf(words ...sh.Word) sh.Stream {
+	var text strings.Builder
+	for _, w := range words {
+		text.WriteString(string(w))
+		text.WriteByte('\n')
+	}
+	return sh.Text(sh.Word(text.String()))
+}
+
+func isKnown(w sh.Word) bool {
+	_, ok := w.Known()
+	return ok
+}
+
+// knownPart returns a path whole if it leads to a known place, and otherwise
+// the text before its first unknown part.
+func knownPart(path sh.Word) sh.Word {
+	if path.Bounded() {
+		return path
+	}
+	return sh.Word(path.Prefix())
+}
+
+func hasSuffix(w sh.Word, suffix string) bool { return strings.HasSuffix(string(w), suffix) }
+
+func replaceAll(w, old, with sh.Word) sh.Word {
+	return sh.Word(strings.ReplaceAll(string(w), string(old), string(with)))
+}
+
+// withoutExtension drops the last dot of a path's base name and what follows it.
+func withoutExtension(path sh.Word) sh.Word {
+	if i := strings.LastIndexAny(string(path), "./\x00"); i > 0 && path[i] == '.' && path[i-1] != '/' {
+		return path[:i]
+	}
+	return path
+}
+
+// globSuffix returns text that ends the base name of all that pattern matches.
+func globSuffix(pattern sh.Word) sh.Word {
+	suffix := pattern.Suffix()
+	suffix = suffix[strings.LastIndexAny(suffix, `*?]}\/`)+1:]
+	if strings.Trim(suffix, ".") == "" {
+		return ""
+	}
+	return sh.Word(suffix)
+}
+
+// splitQuoted splits text at blanks, honouring quotes and backslashes as xargs
+// and env -S do.
+func splitQuoted(text sh.Word) []sh.Word {
+	var (
+		words   []sh.Word
+		word    []byte
+		quote   byte
+		started bool
+	)
+	for i := 0; i < len(text); i++ {
+		switch b := text[i]; {
+		case b == 0 && i+1 < len(text): // An unknown part takes two bytes.
+			word = append(word, b, text[i+1])
+			i++
+		case quote != 0 && b == quote:
+			quote = 0
+		case quote != 0:
+			word = append(word, b)
+		case b == '\'' || b == '"':
+			quote = b
+		case b == '\\' && i+1 < len(text) && text[i+1] != 0:
+			i++
+			word = append(word, text[i])
+		case b == ' ' || b == '\t' || b == '\n':
+			if started {
+				words = append(words, sh.Word(word))
+			}
+			word, started = word[:0], false
+			continue
+		default:
+			word = append(word, b)
+		}
+		started = true
+	}
+	if started {
+		words = append(words, sh.Word(word))
+	}
+	return words
+}
