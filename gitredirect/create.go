@@ -123,13 +123,11 @@ func (g *Invocation) inspectClone() {
 	if len(g.cmd.ReadDir(dir.Word)) > 0 && !g.cmd.Stat(dir.Word).Unsure {
 		return // Git clones only into an empty directory.
 	}
-	g.attempt(func() {
+	g.attemptIn(dir, func() {
 		gitDir := dir.Word
 		if !g.args.has("mirror") {
 			gitDir += "/.git"
 		}
-		g.cmd.PutDir(dir.Word)
-		g.cmd.Disturb(dir.Word, shellparse.MayAdd)
 		g.putRepository(gitDir)
 		g.configureClone(gitDir+"/config", url)
 	})
@@ -168,6 +166,6 @@ func (g *Invocation) inspectSubmoduleAdd() {
 	}
 	g.report(shellparse.Alter, dir)
 	if g.cmd.Stat(dir.Word+"/.git").Kind == shellparse.Absent {
-		g.attempt(func() { g.putRepository(dir.Word + "/.git") })
+		g.attemptIn(dir, func() { g.putRepository(dir.Word + "/.git") })
 	}
 }

@@ -75,7 +75,7 @@ func (g *Invocation) discover() Repository {
 	r.Dir = cmp.Or(g.chdir, Place{Span: dir.Span}).at(bounded(dir.Word))
 
 	if gitDir, set := g.variable("GIT_DIR", ""); set {
-		r.GitDir, r.WorkTree = gitDir.at(g.followGitFile(gitDir.Path)), gitDir.at(r.Dir.Path)
+		r.GitDir, r.WorkTree = gitDir.at(g.followGitFile(gitDir.Path)), r.Dir
 	} else {
 		top, gitDir := g.search(r.Dir.Path)
 		r.GitDir, r.WorkTree = r.Dir.at(gitDir), r.Dir.at(top)

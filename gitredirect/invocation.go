@@ -213,7 +213,7 @@ func (g *Invocation) inspect(sub subcommand, args []shellparse.Arg) {
 	}
 	if g.traits&(adds|removes) != 0 {
 		// Git leaves a nested checkout alone only if it has not tracked the files in it.
-		g.Sweeps = g.Sweeps || g.Repository.WorkTree.Selector.Explicit()
+		g.Sweeps = g.Sweeps || g.Repository.WorkTree.Selector.Explicit() || g.Repository.GitDir.Selector.Explicit()
 		g.then(g.disturb)
 	}
 	if g.traits&movesHead != 0 {
@@ -237,6 +237,24 @@ func (g *Invocation) attempt(succeed func()) {
 		if g.either() {
 			g.result.Status = shellparse.Succeeds
 			succeed()
+		}
+	})
+}
+
+// attemptIn is attempt for a run that fills dir, and that makes dir if it is missing.
+func (g *Invocation) attemptIn(dir shellparse.Arg, fill func()) {
+	existed := g.isDir(dir.Word)
+	succeed := func() {
+		g.cmd.PutDir(dir.Word)
+		g.cmd.Disturb(dir.Word, shellparse.MayAdd)
+		fill()
+	}
+	g.attempt(succeed)
+	g.then(func() {
+		// Where the two paths join, this keeps the fact that dir is whole if it is there at all.
+		if g.result.Status == shellparse.Fails && !existed && dir.Word.Bounded() {
+			succeed()
+			g.cmd.Report(shellparse.Replace, shellparse.Single, dir)
 		}
 	})
 }

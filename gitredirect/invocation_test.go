@@ -126,7 +126,9 @@ func TestFacts(t *testing.T) {
 		{"git branch new; git tag new", "branch: read-only false", "tag: read-only false"},
 		{"git stash pop --help", "!drop stash 0-0"},
 		{"git stash drop 1; git stash apply 'stash@{1}'", "drop stash 1-1", "apply stash 1-2"},
-		{"while git stash drop; do :; done", "drop stash 0-99"},
+		{"while git stash drop; do :; done", "drop stash 0-99", "!untraceable"},
+		{"while more; do git stash; if x; then git stash pop; fi; done", "!untraceable"},
+		{"git clone x/a.git; git -C a gc", "!gc: tree @WT@, git @MAIN@/.git/worktrees/feat"},
 
 		{"git config set --global a.b c", "write @HOME@/.gitconfig"},
 		{"git config --global user.name Example", "!write @HOME@/.gitconfig"},

@@ -15,10 +15,17 @@ const stashPushOptions = "m,message= pathspec-from-file=r U,unified= inter-hunk-
 // there as the entry's number.
 const stashPushed = "+"
 
+// maxStashLog is the length at which the log is given up, so that loops settle.
+const maxStashLog = 32
+
 func (g *Invocation) stashFact() string { return "git.stash " + string(g.Repository.CommonDir.Path) }
 
 func (g *Invocation) logStash(operation string) {
-	g.cmd.Remember(g.stashFact(), g.cmd.Recall(g.stashFact())+shellparse.Word(operation)+",")
+	log := g.cmd.Recall(g.stashFact()) + shellparse.Word(operation) + ","
+	if !isKnown(log) || len(log) > maxStashLog {
+		log = shellparse.Anything
+	}
+	g.cmd.Remember(g.stashFact(), log)
 }
 
 func (g *Invocation) inspectStashPush() { g.then(func() { g.logStash(stashPushed) }) }

@@ -74,15 +74,14 @@ func (g *Invocation) inspectWorktreeAdd() {
 	if !vacant || !g.Repository.CommonDir.found() {
 		return
 	}
-	g.attempt(func() {
-		gitDir := g.freeAdminDir(root)
-		g.cmd.PutDir(root)
-		g.cmd.Disturb(root, shellparse.MayAdd)
+	gitDir := g.freeAdminDir(root)
+	g.then(func() { // An admin directory does no harm on the path where git fails.
 		g.cmd.PutDir(gitDir)
 		g.cmd.PutFile(gitDir+"/commondir", shellparse.Text("../..\n"))
 		g.putHead(gitDir)
-		g.link(root, gitDir)
+		g.cmd.PutFile(gitDir+"/gitdir", shellparse.Text(root+"/.git\n"))
 	})
+	g.attemptIn(dir.With(root), func() { g.link(root, gitDir) })
 }
 
 // claim records that a worktree comes to be at root, if git would put one there.
@@ -156,10 +155,7 @@ func (g *Invocation) inspectWorktreeLock() { g.changeWorktree(LockWorktree) }
 
 func (g *Invocation) inspectWorktreeRemove() {
 	if r, ok := g.changeWorktree(RemoveWorktree); ok {
-		g.attempt(func() {
-			g.cmd.Delete(r.root)
-			g.cmd.Delete(r.gitDir)
-		})
+		g.attempt(func() { g.cmd.Delete(r.root) })
 	}
 }
 
