@@ -1,0 +1,81 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wtguard/wtguard/gitredirect"
+	"github.com/wtguard/wtguard/shellparse"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+// checkConfig refuses a change to the shared config, apart from what everyday work needs.
+func (g gitRun) checkConfig(c gitredirect.Change) {
+	everyday, err := g.isEverydaySetting(c)
+	if err != nil {
+		g.unreadable(c, err)
+		return
+	}
+	if everyday {
+		return
+	}
+	key := strings.TrimSuffix(c.Target.String(), ".")
+	if c.Target == shellparse.Anything {
+		key = "settings"
+	}
+	f := Finding{
+		Message: fmt.Sprintf("%s would change %s in the config that all checkouts share", g.name, key),
+		Hint:    "Ask the user to change it.",
+		Target:  key,
+		Owner:   worktree.Owner{Kind: worktree.SharedGitDir, Root: g.layout.CommonDir()}.String(),
+	}
+	pair, known := (c.Target + "=" + c.Value).Known()
+	switch {
+	case g.name == "git init":
+		f.Message = fmt.Sprintf("git init would set up your repository anew, and change %s for all checkouts", key)
+		f.Hint = "To make a new repository, run git init in another directory, with GIT_DIR unset."
+	case strings.HasPrefix(g.name, "git remote"):
+		f.Hint = "Add a remote under a new name, with git remote add, or ask the user."
+	case g.name == "git config" && c.Kind == gitredirect.SetConfig && known && key != "core.bare" && key != "core.worktree":
+		f.Hint = "Set it for one command instead: git -c " + quote(pair) + " …"
+	}
+	g.refuseChange(c, f)
+}
+
+func (g gitRun) isEverydaySetting(c gitredirect.Change) (bool, error) {
+	section, rest, _ := strings.Cut(string(c.Target), ".")
+	dot := strings.LastIndexByte(rest, '.')
+	switch {
+	case c.Target == "extensions.worktreeconfig":
+		return c.Kind == gitredirect.SetConfig && worktree.IsTrue(string(c.Value)), nil
+	case section == "submodule":
+		return true, nil
+	case dot >= 0 && section == "branch":
+		return g.isFreeBranch(shellparse.Word(rest[:dot]))
+	case dot >= 0 && section == "remote":
+		return g.isNewRemote(shellparse.Word(rest[:dot]))
+	}
+	return false, nil
+}
+
+// isFreeBranch reports whether no other checkout is on the branch.
+func (g gitRun) isFreeBranch(name shellparse.Word) (bool, error) {
+	if string(name) == g.layout.Branch(g.layout.Own()) {
+		return true, nil
+	}
+	holds, err := g.disturbedHolds(gitredirect.Change{Target: "refs/heads/" + name})
+	if errors.Is(err, worktree.ErrRefsUnknown) {
+		return true, nil // Otherwise "push -u" would never pass.
+	}
+	return len(holds) == 0, err
+}
+
+func (g gitRun) isNewRemote(name shellparse.Word) (bool, error) {
+	config, err := g.layout.Config()
+	return !slices.ContainsFunc(config, func(s worktree.Setting) bool {
+		existing, ok := strings.CutPrefix(s.Key[:max(0, strings.LastIndexByte(s.Key, '.'))], "remote.")
+		return ok && name.MayBe(existing)
+	}), err
+}
