@@ -8,7 +8,7 @@ import (
 
 const curlOptions = "-o,--output= --output-dir= -O,--remote-name,--remote-name-all -J,--remote-header-name --url= " +
 	"-D,--dump-header=write -c,--cookie-jar=write --trace=write --trace-ascii=write --stderr=write " +
-	"--libcurl=write --etag-save=write --hsts=write --alt-svc=write --ssl-sessions=write -w,--write-out= " +
+	"--libcurl=write --etag-save=write --hsts=write --alt-svc=write --ssl --ssl-sessions=write -w,--write-out= " +
 	"-K,--config=read! -T,--upload-file=read --cacert=read --key=read --netrc --netrc-file=read " +
 	"-d,--data,--data-ascii,--data-binary,--data-urlencode,--json= -F,--form= -H,--header= --head " +
 	"--data-raw= --form-string= -X,--request= -u,--user= -A,--user-agent= -e,--referer= -b,--cookie= -E,--cert= " +

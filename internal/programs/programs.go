@@ -17,11 +17,7 @@ import (
 
 // Run models one run of a program that is not git, a shell or a builtin.
 func Run(cmd *sh.Command) sh.Result {
-	program := cmd.Args[0]
 	c := &call{Command: cmd, name: canonical(cmd.Name())}
-	if strings.Contains(string(program.Word), "/") {
-		c.read(sh.Single, program)
-	}
 	result := c.dispatch()
 	if printsSetup(c.name, cmd.Args[1:]) {
 		result.Output = sh.Text(sh.Setup)
@@ -34,6 +30,14 @@ type entry struct {
 	options spec
 	// model describes all that the roles in options do not.
 	model func(*call) sh.Result
+}
+
+// or returns e, or other if e is the zero entry.
+func (e entry) or(other entry) entry {
+	if e.model == nil {
+		return other
+	}
+	return e
 }
 
 // A call is one run of a program, with its arguments parsed.
@@ -50,19 +54,12 @@ func (c *call) dispatch() sh.Result {
 		return c.run(e)
 	}
 	if isSystemProgram(c.Args[0].Word) {
-		if e := reader(c.name); e.model != nil {
+		// A writer names all its targets, so its directory too is only looked at.
+		if e := reader(c.name).or(writer(c.name)); e.model != nil {
 			c.Report(sh.Look, sh.Single, c.Dir())
 			return c.run(e)
 		}
-		// A writer names all its targets, so its directory is only looked at.
-		if e := writer(c.name); e.model != nil {
-			c.Report(sh.Look, sh.Single, c.Dir())
-			return c.run(e)
-		}
-		if e := pure(c.name); e.model != nil {
-			return c.run(e)
-		}
-		if e := wrapper(c.name); e.model != nil {
+		if e := pure(c.name).or(wrapper(c.name)); e.model != nil {
 			return c.run(e)
 		}
 	}
@@ -154,15 +151,11 @@ func (c *call) reportDir(op sh.Op) {
 // here returns path as an argument that is implied rather than written.
 func (c *call) here(path sh.Word) sh.Arg { return sh.Arg{Word: path, Span: c.Args[0].Span} }
 
-// read reports a read of each path, or of as much of it as is known.
+// read reports a read of each path. "-" is standard input.
 func (c *call) read(reach sh.Reach, paths ...sh.Arg) {
 	for _, path := range paths {
-		if w := knownPart(path.Word); w != "" && w != "-" {
-			if w == path.Word {
-				c.Report(sh.Read, reach, path)
-			} else {
-				c.Report(sh.Read, sh.Single, path.With(w))
-			}
+		if path.Word != "" && path.Word != "-" {
+			c.Report(sh.Read, reach, path)
 		}
 	}
 }
@@ -194,7 +187,13 @@ func (c *call) refuseSplitting(args []sh.Arg) {
 }
 
 // maybe is true in one run of the model and false in another.
-func (c *call) maybe() bool { return c.OneOf([]sh.Word{"yes", "no"}) == "yes" }
+func (c *call) maybe() bool {
+	answer := c.OneOf([]sh.Word{"yes", "no"})
+	if !isKnown(answer) {
+		c.Untraceable(c.Args[0], "this step can turn out in too many ways")
+	}
+	return answer == "yes"
+}
 
 // takesEffect reports whether to record the files that the program leaves.
 // An option that the spec does not list (-i, -n, --help, a typo) may keep the
