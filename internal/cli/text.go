@@ -65,10 +65,11 @@ func clipStart(s string, limit int) string {
 	if left <= limit {
 		return s
 	}
-	for state, w := -1, 0; s != "" && left >= limit; left -= w {
-		_, s, w, state = uniseg.FirstGraphemeClusterInString(s, state)
+	cut := 0
+	for g := uniseg.NewGraphemes(s); left >= limit && g.Next(); left -= g.Width() {
+		_, cut = g.Positions()
 	}
-	return ellipsis + s
+	return ellipsis + s[cut:]
 }
 
 // wrap breaks s at spaces into lines of at most limit cells. A longer word,
