@@ -1,0 +1,213 @@
+package shellparse
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A function is code that runs later than it is written.
+type function struct {
+	src  *source
+	body []*syntax.Stmt
+}
+
+type functionKey struct {
+	stmt *syntax.Stmt
+	code Word
+}
+
+// define returns the same function each time a definition is traced, so that
+// a loop around it reaches a fixed point.
+func (t *tracer) define(key functionKey, build func() *function) *function {
+	if t.defined[key] == nil {
+		if t.defined == nil {
+			t.defined = map[functionKey]*function{}
+		}
+		t.defined[key] = build()
+	}
+	return t.defined[key]
+}
+
+func (t *tracer) declareFunction(decl *syntax.FuncDecl, s *state) flow {
+	if decl.Name == nil || t.src.holes && !t.src.word(decl.Name.Value).known() {
+		t.unsupported(decl)
+		return s.finish(MayFail)
+	}
+	f := t.define(functionKey{stmt: decl.Body}, func() *function {
+		return &function{src: t.src, body: []*syntax.Stmt{decl.Body}}
+	})
+	s.funcs = s.funcs.with(decl.Name.Value, []*function{f})
+	return s.finish(Succeeds)
+}
+
+// within traces the body of f.
+func (t *tracer) within(f *function, s *state) flow {
+	src, stmt := t.src, t.stmt
+	t.src, t.stmt = f.src, nil
+	out := t.stmts(f.body, flow{s})
+	t.src, t.stmt = src, stmt
+	return out
+}
+
+// A frame is a function call in progress.
+type frame struct {
+	depth int
+	// hidden holds what each local variable hides, joined over all branches.
+	hidden map[string]variable
+}
+
+func (x *step) callFunction(f *function, args []Arg) flow {
+	call := &frame{depth: 1, hidden: map[string]variable{}}
+	if x.call != nil {
+		call.depth = x.call.depth + 1
+	}
+	if call.depth > maxCallDepth {
+		x.untraceable(args[0].Span, fmt.Sprintf("it passes the limit of %d function calls inside each other", maxCallDepth))
+		return x.state.finish(MayFail)
+	}
+	outer, loops := x.call, x.loops
+	x.call, x.loops = call, 0
+	x.makeLocal("@")
+	x.state.set("@", variable{alts: []binding{list(args[1:])}, minScope: call.depth, maxScope: call.depth})
+	out := x.within(f, x.state)
+	x.call, x.loops = outer, loops
+	for _, s := range out {
+		if s.jump == exitJump {
+			continue // The exit trap sees the local variables.
+		}
+		s.jump, s.levels = noJump, 0
+		for name, hidden := range call.hidden {
+			x.spend(1)
+			if v := x.lookup(s, name); v.minScope == call.depth {
+				s.set(name, hidden)
+			} else if v.maxScope == call.depth {
+				v.maxScope = v.minScope
+				v, _ = hidden.join(v)
+				s.set(name, v)
+			}
+		}
+	}
+	return out
+}
+
+// makeLocal starts a variable of the current call.
+func (x *step) makeLocal(name string) {
+	v, depth := x.lookup(x.state, name), x.call.depth
+	if v.minScope == depth {
+		return
+	}
+	local := variable{alts: unset(), exported: v.exported, minScope: depth, maxScope: depth}
+	if v.maxScope == depth || v.attrs&readOnly != 0 {
+		local.alts, local.attrs = append(local.alts, v.alts...), v.attrs
+		v.maxScope = v.minScope
+	}
+	if earlier, ok := x.call.hidden[name]; ok {
+		v, _ = earlier.join(v)
+	}
+	x.call.hidden[name] = v
+	x.state.set(name, local)
+}
+
+// simple traces a simple command. Bash expands its words before it opens its redirections.
+func (x *step) simple(call *syntax.CallExpr, redirects []*syntax.Redirect) flow {
+	args := x.fields(call.Args)
+	if len(args) == 0 {
+		for _, assign := range call.Assigns {
+			x.perform(x.expandAssign(assign))
+		}
+		return x.open(redirects).close(x.tracer, x.state.finish(x.substituted))
+	}
+	streams := x.open(redirects)
+	if len(args) == 1 && args[0].Word == "exec" {
+		return streams.keep(x)
+	}
+	// Assignments before a command hold only for it.
+	type savedVariable struct {
+		name string
+		variable
+	}
+	var saved []savedVariable
+	for _, assign := range call.Assigns {
+		a := x.expandAssign(assign)
+		a.name, _ = x.deref(a.name)
+		saved = append(saved, savedVariable{a.name, x.lookup(x.state, a.name)})
+		x.perform(a)
+		x.export(a.name, true, a.span)
+	}
+	persists := x.state.has(posix) || args[0].Word == "export" || args[0].Word == "readonly"
+	out := x.dispatch(args, true)
+	for _, s := range out {
+		for _, old := range slices.Backward(saved) {
+			if persists && isSpecialBuiltin(args[0].Word) {
+				old.variable, _ = old.join(x.lookup(s, old.name))
+			}
+			s.set(old.name, old.variable)
+		}
+		s.last = args[len(args)-1].Word
+	}
+	return streams.close(x.tracer, out)
+}
+
+// dispatch runs args as a function, a builtin or a program.
+func (x *step) dispatch(args []Arg, functions bool) flow {
+	if len(args) == 0 {
+		return x.state.finish(Succeeds)
+	}
+	name, known := args[0].Word.Known()
+	if !known {
+		return x.external(args)
+	}
+	if args[0].Many {
+		x.untraceable(args[0].Span, "the program to run is not known")
+	}
+	if x.state.has(exotic) {
+		x.untraceable(args[0].Span, "it runs under a shell option that is not supported")
+	}
+	if x.state.has(hasAliases) {
+		if _, ok := x.state.vars.get(aliasPrefix + name); ok {
+			x.untraceable(args[0].Span, "it uses an alias that it defined")
+		}
+	}
+	if f := x.function(name); f != nil && functions {
+		return x.callFunction(f, args)
+	}
+	if run := builtin(name, x.state.has(zsh)); run != nil {
+		return run(x, args)
+	}
+	if f := x.function("command_not_found_handle"); f != nil && !strings.Contains(name, "/") && x.either() {
+		return x.subshell(x.state, func(child *state) flow {
+			return x.explore(child, func(x *step) flow {
+				x.state.funcs = x.state.funcs.with("command_not_found_handle", []*function{nil})
+				return x.callFunction(f, append(args[:1:1], args...))
+			})
+		})
+	}
+	return x.external(args)
+}
+
+// function picks one of the definitions that name may have.
+func (x *step) function(name string) *function {
+	alts, ok := x.state.funcs.get(name)
+	if !ok {
+		return nil
+	}
+	return alts[x.choose(len(alts))]
+}
+
+func (x *step) external(args []Arg) flow {
+	s := x.state
+	c := &Command{Args: args, Stdin: s.in, x: x, proc: s.clone()}
+	result := c.launch()
+	// The program may have taken any part of its input.
+	s.in = s.in.Selected()
+	return x.prints(result.Output, result.Status)
+}
+
+// prints ends a step that prints output.
+func (x *step) prints(output Stream, status Status) flow {
+	x.state.out = x.state.out.Then(output)
+	return x.state.finish(status)
+}

@@ -1,0 +1,210 @@
+package shellparse
+
+import (
+	"slices"
+	"strings"
+)
+
+// dirStack names the array of the directories that pushd left, the latest first.
+const dirStack = "\x00dirs"
+
+func (x *step) cd(args []Arg) flow {
+	s := x.state
+	opts, operands := parseOptions(args, "")
+	var dir Arg
+	switch {
+	case len(operands) == 0:
+		dir = args[0].With(x.binding("HOME").scalar())
+	case operands[0].Word == "-":
+		dir = operands[0].With(x.binding("OLDPWD").scalar())
+	default:
+		dir = operands[0]
+	}
+	// With more operands or an unknown option, Bash fails and dash does not.
+	dir.Many = dir.Many || len(operands) > 1 || len(opts) > 0 && !opts.has("LP") || len(opts) > 1
+	if len(operands) > 1 && s.has(zsh) {
+		dir.Word = Anything // zsh replaces one with the other in $PWD.
+	}
+	moved, stayed := x.chdir(dir, opts.has("P") || s.has(physical) && !opts.has("L"))
+	if moved != nil && len(operands) > 0 && operands[0].Word == "-" {
+		moved.print(moved.pwd + "\n")
+	}
+	return present(moved, stayed)
+}
+
+func present(states ...*state) flow {
+	return slices.DeleteFunc(states, func(s *state) bool { return s == nil })
+}
+
+// chdir returns the state after changing to dir, and the one after failing to.
+// Either is nil if that cannot happen.
+func (x *step) chdir(dir Arg, physically bool) (moved, stayed *state) {
+	s := x.state
+	if dir.Word == "" {
+		s.status = MayFail
+		return nil, s
+	}
+	path, announced := x.searchCDPath(dir.Word)
+	pwd := x.clean(s.pwd.Join(path))
+	entry := x.stat(s.dir, pwd, true)
+	// Where the path as text leads nowhere, Bash tries it as the kernel reads it.
+	if physically || !x.hasTextualParents(s.pwd.Join(path)) || entry.Kind != Directory && entry.Kind != Unknown && strings.Contains(string(path), "..") && x.either() {
+		entry = x.stat(s.dir, path, true)
+		pwd = x.clean(entry.Path)
+		dir.Many = dir.Many || !x.hasTextualParents(s.dir.Join(path))
+	}
+	if entry.Kind != Directory || entry.Unsure || dir.Many {
+		stayed = s.clone()
+		stayed.status = Fails
+	}
+	if entry.Kind == File && !entry.Unsure {
+		return nil, stayed
+	}
+	x.assignText("OLDPWD", dir.With(x.binding("PWD").scalar()))
+	x.assignText("PWD", Arg{Word: pwd})
+	if s.dir, s.pwd, s.status = entry.Path, pwd, Succeeds; entry.Kind == Unknown {
+		s.dir = x.clean(entry.Path)
+	}
+	if announced {
+		s.print(pwd + "\n")
+	}
+	return s, stayed
+}
+
+// hasTextualParents reports whether what stands before each ".." in path may be
+// a directory, which Bash checks before it drops the pair.
+func (x *step) hasTextualParents(path Word) bool {
+	for i := 0; ; i += len("/..") {
+		n := strings.Index(string(path[i:]), "/..")
+		if n < 0 || !path.known() {
+			return true
+		}
+		if i += n; i > 0 {
+			if kind := x.stat("/", x.clean(path[:i]), true).Kind; kind == File || kind == Absent && x.either() {
+				return false
+			}
+		}
+	}
+}
+
+// searchCDPath returns the path that cd takes for dir, and whether cd prints it.
+func (x *step) searchCDPath(dir Word) (Word, bool) {
+	s := x.state
+	if first, _, _ := cut(dir, "/"); first == "" || first == "." || first == ".." {
+		return dir, false
+	}
+	if cdpath := x.binding("CDPATH"); cdpath.isSet() {
+		for base := range strings.SplitSeq(string(cdpath.scalar()), ":") {
+			if strings.HasPrefix(base, "~") {
+				base = string(Anything)
+			}
+			entry := x.stat(s.dir, Word(base).Join(dir), true)
+			if entry.Kind == Directory && !entry.Unsure || (entry.Kind == Unknown || entry.Unsure) && x.either() {
+				return Word(base).Join(dir), base != ""
+			}
+		}
+	}
+	if s.has(cdableVars) && validName(string(dir)) && x.either() {
+		return x.binding(string(dir)).scalar(), true
+	}
+	return dir, false
+}
+
+// clean resolves "." and ".." in an absolute path as text. What follows an
+// unknown relative path becomes part of it, so that loops of cd end.
+func (x *step) clean(path Word) Word {
+	if !path.IsAbs() || !path.Bounded() {
+		return Anything
+	}
+	var parts []string
+	for part := range strings.SplitSeq(string(path), "/") {
+		top := Word("")
+		if len(parts) > 0 {
+			top = Word(parts[len(parts)-1])
+		}
+		switch isDeep := top.widest() >= BelowFiles; {
+		case part == "" || part == ".":
+		case part == ".." && isDeep:
+			// It leads to another place below, to the directory itself or to its parent.
+			parts[len(parts)-1] = top.Prefix() + string(top.widest())
+			parts = parts[:max(len(parts)-x.choose(3), 0)]
+		case part == "..":
+			parts = parts[:max(len(parts)-1, 0)]
+		case isDeep:
+			parts[len(parts)-1] = top.Prefix() + string(BelowLinks)
+		default:
+			parts = append(parts, part)
+		}
+	}
+	return Word("/" + strings.Join(parts, "/"))
+}
+
+func (x *step) pushd(args []Arg) flow {
+	s := x.state
+	stack, here := x.binding(dirStack), s.pwd
+	opts, operands := parseOptions(args, "")
+	switch {
+	case opts != nil || len(operands) > 0 && strings.HasPrefix(string(operands[0].Word), "+") || len(operands) == 0 && stack.samples > 0:
+		return x.shuffleDirs(args, operands)
+	case len(operands) == 0 && len(stack.elems) == 0:
+		return s.finish(Fails)
+	case len(operands) == 0:
+		operands, stack.elems = []Arg{args[0].With(stack.elems[0])}, stack.elems[1:]
+	case operands[0].Word == "-":
+		operands[0].Word = x.binding("OLDPWD").scalar()
+	}
+	operands[0].Many = operands[0].Many || len(operands) > 1
+	moved, stayed := x.chdir(operands[0], s.has(physical))
+	if moved != nil {
+		stack.elems = append([]Word{here}, stack.elems...)
+		moved.set(dirStack, variable{alts: []binding{stack}})
+		moved.out = moved.out.Then(Stream{})
+	}
+	return present(moved, stayed)
+}
+
+func (x *step) popd(args []Arg) flow {
+	stack := x.binding(dirStack)
+	switch {
+	case len(stack.elems) == 0:
+		return x.state.finish(Fails)
+	case len(args) > 1 || stack.firm() == 0:
+		return x.shuffleDirs(args, nil)
+	}
+	moved, stayed := x.chdir(args[0].With(stack.elems[0]), x.state.has(physical))
+	if moved != nil {
+		stack.elems = stack.elems[1:]
+		moved.set(dirStack, variable{alts: []binding{stack}})
+		moved.out = moved.out.Then(Stream{})
+	}
+	return present(moved, stayed)
+}
+
+// shuffleDirs covers the forms of pushd and popd that pick from the stack or
+// only change it: afterwards any of its directories may be anywhere in it.
+func (x *step) shuffleDirs(args, added []Arg) flow {
+	dirs := union([]Word{x.state.pwd}, x.binding(dirStack).elems)
+	for _, arg := range added {
+		if !strings.HasPrefix(string(arg.Word), "+") {
+			dirs = union(dirs, []Word{arg.Word})
+		}
+	}
+	x.state.set(dirStack, variable{alts: []binding{{elems: dirs, samples: len(dirs)}}})
+	x.state.out = x.state.out.Then(Stream{})
+	return present(x.chdir(Arg{Word: x.oneOf(dirs), Span: args[0].Span, Many: true}, false))
+}
+
+func (x *step) dirs(args []Arg) flow {
+	if opts, _ := parseOptions(args, ""); opts.has("c") {
+		x.state.set(dirStack, variable{alts: []binding{{}}})
+	}
+	return x.harmless(args)
+}
+
+func (x *step) pwd(args []Arg) flow {
+	s := x.state
+	if opts, _ := parseOptions(args, ""); opts.has("P") || s.has(physical) && !opts.has("L") {
+		return x.prints(Text(s.dir+"\n"), Succeeds)
+	}
+	return x.prints(Text(s.pwd+"\n"), Succeeds)
+}

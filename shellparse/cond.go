@@ -1,0 +1,174 @@
+package shellparse
+
+import (
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A condition is decided only where that is certain: a wrong guess would hide
+// a branch, while MayFail merely traces both.
+
+func disjunction(a, b Status) Status {
+	if a == Succeeds || b == Succeeds {
+		return Succeeds
+	}
+	return a.or(b)
+}
+
+func (x *step) testExpr(expr syntax.TestExpr) Status {
+	x.descend()
+	defer x.ascend()
+	switch expr := expr.(type) {
+	case *syntax.Word:
+		return x.unaryTest("-n", x.text(expr))
+	case *syntax.ParenTest:
+		return x.testExpr(expr.X)
+	case *syntax.UnaryTest:
+		if word, ok := expr.X.(*syntax.Word); ok && expr.Op != syntax.TsNot {
+			return x.unaryTest(expr.Op.String(), x.text(word))
+		}
+		// The parser lets ! take in a following && or ||, which Bash does not.
+		if inner, ok := expr.X.(*syntax.BinaryTest); ok && isConnective(inner) {
+			x.testExpr(inner)
+			return MayFail
+		}
+		return x.testExpr(expr.X).not()
+	case *syntax.BinaryTest:
+		return x.binaryTestExpr(expr)
+	default:
+		x.unsupported(expr)
+		return MayFail
+	}
+}
+
+func isConnective(expr *syntax.BinaryTest) bool {
+	return expr.Op == syntax.AndTest || expr.Op == syntax.OrTest
+}
+
+func (x *step) binaryTestExpr(expr *syntax.BinaryTest) Status {
+	left, isWord := expr.X.(*syntax.Word)
+	right, bothWords := expr.Y.(*syntax.Word)
+	if isConnective(expr) || !isWord || !bothWords {
+		a := x.testExpr(expr.X)
+		var b Status
+		x.perhaps(func() { b = x.testExpr(expr.Y) })
+		// The parser also gives && and || the same precedence.
+		if next, ok := expr.Y.(*syntax.BinaryTest); !isConnective(expr) || ok && next.Op == syntax.OrTest && expr.Op == syntax.AndTest {
+			return MayFail
+		}
+		if expr.Op == syntax.OrTest {
+			return disjunction(a, b)
+		}
+		return disjunction(a.not(), b.not()).not()
+	}
+	a := x.text(left)
+	switch expr.Op {
+	case syntax.TsMatch, syntax.TsMatchShort:
+		return x.matches(a, right)
+	case syntax.TsNoMatch:
+		return x.matches(a, right).not()
+	}
+	b := x.text(right)
+	if _, isNumeric := numericTest(expr.Op.String()); isNumeric {
+		x.arithmeticText(a.Word, a.Span)
+		x.arithmeticText(b.Word, b.Span)
+	}
+	return x.binaryTest(a, expr.Op.String(), b)
+}
+
+func (x *step) test(args []Arg) flow {
+	operands := args[1:]
+	if args[0].Word == "[" {
+		if len(operands) == 0 || operands[len(operands)-1].Word != "]" {
+			return x.state.finish(MayFail)
+		}
+		operands = operands[:len(operands)-1]
+	}
+	for i, arg := range operands {
+		if i > 0 && operands[i-1].Word == "-v" {
+			x.unaryTest("-v", arg)
+		}
+	}
+	return x.state.finish(x.testArgs(operands))
+}
+
+func (x *step) testArgs(args []Arg) Status {
+	for _, arg := range args {
+		if arg.Many {
+			return MayFail
+		}
+	}
+	switch {
+	case len(args) == 0:
+		return Fails
+	case len(args) == 1:
+		return x.unaryTest("-n", args[0])
+	case len(args) == 3 && args[0].Word != "!":
+		return x.binaryTest(args[0], string(args[1].Word), args[2])
+	case len(args) <= 4 && args[0].Word == "!":
+		return x.testArgs(args[1:]).not()
+	case len(args) == 2:
+		return x.unaryTest(string(args[0].Word), args[1])
+	}
+	return MayFail
+}
+
+func (x *step) unaryTest(op string, arg Arg) Status {
+	text, ok := arg.Word.Known()
+	if op == "-v" && ok {
+		x.named(x.parseName(text, arg.Span))
+	}
+	switch {
+	case !ok || arg.Many:
+		return MayFail
+	case op == "-n":
+		return statusOf(text != "")
+	case op == "-z":
+		return statusOf(text == "")
+	case len(op) != 2 || !strings.Contains("edf", op[1:]):
+		return MayFail
+	}
+	// Scripts search upwards for a marker file, and would seem to visit every
+	// parent if the disk were not asked. That is safe until a program may have
+	// changed it. The agent's own command is always traced both ways.
+	if !x.src.installed && (!x.src.isScript || x.src.origin.Fresh || x.state.stirred) {
+		return MayFail
+	}
+	entry := x.stat(x.state.dir, arg.Word, true)
+	if entry.Unsure || entry.Kind == Unknown || entry.Kind == Absent && !x.src.installed && !x.repeating {
+		return MayFail
+	}
+	return statusOf(entry.Kind != Absent && (op == "-e" || (op == "-d") == (entry.Kind == Directory)))
+}
+
+func numericTest(op string) (syntax.BinAritOperator, bool) {
+	i := strings.Index("-eq -ne -lt -le -gt -ge ", op+" ")
+	if i < 0 || len(op) != len("-eq") {
+		return 0, false
+	}
+	return [...]syntax.BinAritOperator{syntax.Eql, syntax.Neq, syntax.Lss, syntax.Leq, syntax.Gtr, syntax.Geq}[i/4], true
+}
+
+func (x *step) binaryTest(a Arg, op string, b Arg) Status {
+	if !a.Word.known() || !b.Word.known() || a.Many || b.Many {
+		return MayFail
+	}
+	switch op {
+	case "=":
+		return statusOf(a.Word == b.Word)
+	case "==": // It is an error in dash.
+		if a.Word != b.Word || !x.state.has(posix) {
+			return statusOf(a.Word == b.Word)
+		}
+	case "!=":
+		return statusOf(a.Word != b.Word)
+	}
+	m, err1 := strconv.Atoi(string(a.Word))
+	n, err2 := strconv.Atoi(string(b.Word))
+	if compare, ok := numericTest(op); ok && err1 == nil && err2 == nil && number(m) == a.Word && number(n) == b.Word {
+		return x.compute(compare, int64(m), int64(n)).status()
+	}
+	return MayFail
+}

@@ -1,0 +1,368 @@
+package shellparse
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A piece is part of a word whose expansions are done, but which is not yet
+// split into fields or matched against files.
+type piece struct {
+	text   Word
+	quoted bool // it is no pattern, and makes a field even if empty
+	splits bool // it comes from an unquoted expansion
+	starts bool // a new field starts before it, as between the elements of "$@"
+	many   bool // it is a sample of several lines or elements
+}
+
+type quoting uint8
+
+const (
+	bare quoting = iota
+	inQuotes
+	// inOperand is the unquoted word of ${name:-word}, whose plain text is split too.
+	inOperand
+)
+
+// fields expands words into the arguments that a program receives.
+func (x *step) fields(words []*syntax.Word) []Arg {
+	args := make([]Arg, 0, len(words))
+	for _, word := range words {
+		at := x.span(word)
+		if lit, ok := word.Parts[0].(*syntax.Lit); ok && len(word.Parts) == 1 && !x.src.holes && !strings.ContainsAny(lit.Value, `\*?[{~`) {
+			args = append(args, Arg{Word: Word(lit.Value), Span: at})
+			continue
+		}
+		for _, parts := range x.braces(word) {
+			args = x.split(args, x.pieces(x.tildes(parts, isAssignment(parts)), bare), at)
+		}
+	}
+	x.spend(len(args) / 4)
+	return args
+}
+
+// text expands a word that is neither split nor globbed.
+func (x *step) text(word *syntax.Word) Arg {
+	if word == nil {
+		return Arg{}
+	}
+	return x.concat(x.pieces(x.tildes(word.Parts, false), bare), x.span(word))
+}
+
+func (x *step) concat(pieces []piece, at Span) Arg {
+	arg := Arg{Span: at}
+	var b strings.Builder
+	for _, p := range pieces {
+		if p.starts {
+			b.WriteByte(' ')
+		}
+		x.grow(&b, p.text)
+		arg.Many = arg.Many || p.many
+	}
+	arg.Word = Word(b.String())
+	return arg
+}
+
+// grow appends to a value, within the limits.
+func (t *tracer) grow(b *strings.Builder, w Word) {
+	if b.Len()+len(w) > maxValueSize {
+		exceed(maxValueSize, "bytes in one value")
+	}
+	t.spend(len(w) / bytesPerStep)
+	b.WriteString(string(w))
+}
+
+func (x *step) pieces(parts []syntax.WordPart, q quoting) (pieces []piece) {
+	for _, part := range parts {
+		pieces = x.part(pieces, part, q)
+	}
+	return pieces
+}
+
+// expanded is a word part whose value is already known.
+type expanded struct {
+	syntax.WordPart
+	value Word
+}
+
+// part appends the expansion of one part of a word.
+func (x *step) part(pieces []piece, part syntax.WordPart, q quoting) []piece {
+	result := func(value Arg) []piece {
+		return append(pieces, piece{text: value.Word, quoted: q == inQuotes, splits: q != inQuotes, many: value.Many})
+	}
+	switch part := part.(type) {
+	case *syntax.Lit:
+		return x.literal(pieces, part.Value, q)
+	case *syntax.SglQuoted:
+		text := x.src.word(part.Value)
+		if part.Dollar {
+			text, _ = decodeEscapes(text, quoteEscapes)
+			text, _, _ = cut(text, nul)
+		}
+		return append(pieces, piece{text: text, quoted: true})
+	case *syntax.DblQuoted:
+		if len(part.Parts) == 0 {
+			return append(pieces, piece{quoted: true})
+		}
+		return append(pieces, x.pieces(part.Parts, inQuotes)...)
+	case expanded:
+		return append(pieces, piece{text: part.value, quoted: true})
+	case *syntax.ParamExp:
+		x.descend()
+		defer x.ascend()
+		return x.param(pieces, part, q)
+	case *syntax.CmdSubst:
+		return result(x.substitute(part))
+	case *syntax.ArithmExp:
+		return result(Arg{Word: x.arithmetic(part.X).word()})
+	case *syntax.ProcSubst:
+		return append(pieces, piece{text: x.processSubstitution(part), quoted: true})
+	case *syntax.ExtGlob:
+		if strings.ContainsAny(part.Pattern.Value, "$`<>") {
+			x.unsupported(part)
+		}
+		// It matches no more than a star does, but may match less.
+		return append(pieces, piece{text: "*", many: true})
+	default:
+		x.unsupported(part)
+		return result(Arg{Word: Anything})
+	}
+}
+
+// literal appends plain text, in which a backslash quotes the next character.
+func (x *step) literal(pieces []piece, text string, q quoting) []piece {
+	if q == inQuotes {
+		return append(pieces, piece{text: x.src.word(unescape(text, "$`\"\\")), quoted: true})
+	}
+	for text != "" {
+		plain, rest, escaped := strings.Cut(text, `\`)
+		pieces = append(pieces, piece{text: x.src.word(plain), splits: q == inOperand})
+		switch {
+		case escaped && rest == "":
+			pieces = append(pieces, piece{text: `\`, quoted: true})
+		case escaped:
+			n := firstRuneLen(rest)
+			if rest[0] != '\n' {
+				pieces = append(pieces, piece{text: x.src.word(rest[:n]), quoted: true})
+			}
+			rest = rest[n:]
+		}
+		text = rest
+	}
+	return pieces
+}
+
+// substitute returns what a command substitution prints.
+func (x *step) substitute(subst *syntax.CmdSubst) Arg {
+	if subst.TempFile || subst.ReplyVar {
+		x.unsupported(subst)
+	}
+	ends := x.capture(x.state, func(child *state) flow {
+		if !child.has(posix | zsh) {
+			child.opts &^= errExit
+		}
+		out := x.stmts(subst.Stmts, flow{child})
+		if len(subst.Stmts) == 1 && subst.Stmts[0].Cmd == nil { // $(<file)
+			for _, s := range out {
+				s.out = Stream{}
+			}
+		}
+		return out
+	})
+	var end *state
+	if ends = x.byOutcome(ends); x.affords(len(ends)) {
+		end = ends[x.choose(len(ends))]
+	} else {
+		end = x.collapse(ends)
+	}
+	x.state.world, x.state.in, x.substituted = end.world, end.in, end.status
+	switch end.out.form {
+	case exactText:
+		return Arg{Word: Word(strings.TrimRight(string(x.oneOf(end.out.words)), "\n"))}
+	case someLines:
+		return Arg{Word: x.oneOf(end.out.words), Many: true}
+	default:
+		return Arg{Word: Anything}
+	}
+}
+
+// byOutcome joins the ends of a subshell that printed the same.
+func (t *tracer) byOutcome(ends flow) (distinct flow) {
+next:
+	for _, end := range ends {
+		for _, same := range distinct {
+			if same.out.equal(end.out) {
+				t.collapse(flow{same, end})
+				continue next
+			}
+		}
+		distinct = append(distinct, end)
+	}
+	return distinct
+}
+
+// processSubstitution returns the name of a made-up file that holds the output.
+func (x *step) processSubstitution(subst *syntax.ProcSubst) Word {
+	end := x.collapse(x.capture(x.state, func(child *state) flow {
+		if subst.Op == syntax.CmdOut {
+			child.in = Stream{}
+		}
+		return x.stmts(subst.Stmts, flow{child})
+	}))
+	x.state.merge(x.tracer, end.world)
+	if subst.Op == syntax.CmdOut {
+		x.state.out = x.state.out.Then(end.out.Selected())
+	}
+	x.pipes++
+	name := pipePrefix + number(x.nesting) + "." + number(x.pipes)
+	x.state.putFile(x.tracer, "/", name, end.out)
+	return name
+}
+
+const pipePrefix Word = "/dev/pipe."
+
+// isAssignment reports whether a word looks like name=value, which makes Bash
+// expand a tilde in the value wherever the word stands.
+func isAssignment(parts []syntax.WordPart) bool {
+	if len(parts) == 0 {
+		return false
+	}
+	lit, ok := parts[0].(*syntax.Lit)
+	if !ok {
+		return false
+	}
+	name, _, found := strings.Cut(lit.Value, "=")
+	return found && validName(name)
+}
+
+// tildes expands ~ at the start of a word and, in an assignment, after = and :.
+func (x *step) tildes(parts []syntax.WordPart, assignment bool) []syntax.WordPart {
+	var out []syntax.WordPart
+	for i, part := range parts {
+		lit, ok := part.(*syntax.Lit)
+		if !ok || i > 0 && !assignment || !strings.Contains(lit.Value, "~") {
+			if out != nil {
+				out = append(out, part)
+			}
+			continue
+		}
+		if out == nil {
+			out = append(out, parts[:i]...)
+		}
+		text, done := lit.Value, 0
+		for j := 0; j < len(text); j++ {
+			if text[j] != '~' || !(i == 0 && j == 0 || assignment && j > 0 && (text[j-1] == ':' || text[j-1] == '=')) {
+				continue
+			}
+			end := strings.IndexAny(text[j:], "/:")
+			if end < 0 && i < len(parts)-1 {
+				break // The name goes on in a quoted part.
+			} else if end < 0 {
+				end = len(text) - j
+			}
+			if dir, ok := x.home(text[j+1 : j+end]); ok {
+				out = append(out, &syntax.Lit{Value: text[done:j]}, expanded{lit, dir})
+				done = j + end
+			}
+			j += end - 1
+		}
+		out = append(out, &syntax.Lit{Value: text[done:]})
+	}
+	if out == nil {
+		return parts
+	}
+	return out
+}
+
+// home returns what ~user stands for.
+func (x *step) home(user string) (Word, bool) {
+	x.spend(1)
+	switch user {
+	case "":
+		if home := x.binding("HOME"); home.isSet() {
+			return home.scalar(), true
+		}
+		return Anything, true
+	case "+":
+		return x.binding("PWD").scalar(), true
+	case "-":
+		return x.binding("OLDPWD").scalar(), true
+	}
+	if strings.Contains(user, `\`) {
+		return "", false
+	}
+	passwd, _ := x.readFile("/etc/passwd")
+	for line := range strings.Lines(passwd) {
+		if fields := strings.Split(line, ":"); len(fields) > 5 && fields[0] == user {
+			return Word(fields[5]), true
+		}
+	}
+	if me, _ := x.getenv("USER"); user == me {
+		return x.home("")
+	}
+	// A directory service may know the user, and ~1 is an entry of the directory stack.
+	return Anything, true
+}
+
+// ifs returns the characters that separate fields.
+func (x *step) ifs() (string, bool) {
+	b := x.binding("IFS")
+	if !b.isSet() {
+		return " \t\n", true
+	}
+	return b.scalar().Known()
+}
+
+// split appends the fields that pieces make, each matched against the files.
+func (x *step) split(args []Arg, pieces []piece, at Span) []Arg {
+	var field []piece
+	exists := false
+	flush := func() {
+		if exists {
+			args = x.glob(args, field, at)
+		}
+		field, exists = field[:0], false
+	}
+	for _, p := range pieces {
+		if p.starts {
+			flush()
+		}
+		ifs, known := "", true
+		if p.splits {
+			ifs, known = x.ifs()
+			p.many = p.many || !p.text.Bounded()
+		}
+		if !known {
+			p.text, p.many = Anything, true
+		}
+		// zsh splits only the output of commands, so both ways are traced.
+		if !strings.ContainsAny(string(p.text), ifs) || x.state.has(zsh) && x.either() {
+			field, exists = append(field, p), exists || p.quoted || p.text != ""
+			continue
+		}
+		afterBlank := false
+		for rest := string(p.text); rest != ""; {
+			x.spend(1)
+			n := strings.IndexAny(rest, ifs)
+			if n < 0 {
+				n = len(rest)
+			}
+			if n > 0 {
+				field, exists, afterBlank = append(field, piece{text: Word(rest[:n]), many: p.many}), true, false
+				rest = rest[n:]
+				continue
+			}
+			// Blanks only separate. Any other separator ends a field, even an empty one.
+			blank := isBlank(rest[0])
+			exists = exists || !blank && !afterBlank
+			afterBlank = blank && (exists || afterBlank)
+			rest = rest[firstRuneLen(rest):]
+			flush()
+		}
+	}
+	flush()
+	return args
+}
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }

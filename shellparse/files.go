@@ -1,0 +1,358 @@
+package shellparse
+
+import (
+	"slices"
+	"strings"
+)
+
+// report tells the handler about op on path, and assumes the worst of what it leaves.
+func (x *step) report(dir Word, program string, op Op, reach Reach, path Arg) {
+	s := x.state
+	v := view{x.tracer, s.files, dir}
+	ends, ok := v.reached(op, reach, path.Word)
+	if !ok {
+		// The known start of the path may already say enough.
+		abs := dir.Join(path.Word)
+		if known := abs.Prefix(); abs.IsAbs() && path.Word.Prefix() != "" && !abs.Bounded() {
+			ends, _ = v.resolve(Word(known[:strings.LastIndexByte(known, '/')+1]), followLast)
+		}
+	}
+	for _, end := range ends {
+		x.Handler.Effect(Effect{Op: op, Path: path, Target: end.target(), Program: program, Origin: x.origin()})
+	}
+	if !ok && op.Changes() && op != Mention {
+		reason := "the path to write is not known"
+		if op == Work || !dir.Bounded() && path.Word.Bounded() {
+			reason = "the working directory is not known"
+		}
+		x.untraceable(path.Span, reason)
+	}
+	if s.stirred = s.stirred || op == Work; ok {
+		s.assume(x.tracer, op, ends)
+	}
+}
+
+// assume records the least that is known after op.
+func (s *state) assume(t *tracer, op Op, ends []ending) {
+	s.change(t, ends, func(e ending, old *node) *node {
+		switch {
+		case op == Write && e.below != "":
+			return old.disturbed(t, 0, MayAdd)
+		case op == Write && e.at.kind != Directory:
+			return leaf(form{kind: fileForm})
+		case op == Replace && e.below != "":
+			// A listing names what is below a directory, but not the directory.
+			if e.guessed {
+				return old.disturbed(t, 0, MayRemove)
+			}
+			return old.disturbed(t, MayRemove, MayRemove)
+		case op == Replace:
+			return old.disturbed(t, MayRemove, 0)
+		}
+		return nil
+	})
+}
+
+// change replaces the node at each ending with what edit returns, if not nil.
+// Where the path may also have led elsewhere, the old node stays possible.
+func (s *state) change(t *tracer, ends []ending, edit func(ending, *node) *node) {
+	var certain []Word
+	for _, e := range ends {
+		if !e.guessed {
+			certain = union(certain, []Word{e.at.path})
+		}
+	}
+	for _, e := range ends {
+		old := e.at.node.orUntouched()
+		changed := edit(e, old)
+		if changed == nil {
+			continue
+		}
+		if e.guessed && e.below == "" || len(certain) > 1 {
+			changed = old.join(t, changed)
+		}
+		t.spend(2 + strings.Count(string(e.at.path), "/"))
+		s.files = s.files.put(e.at.path, changed)
+	}
+}
+
+// place puts the node that build returns at path.
+func (s *state) place(t *tracer, dir, path Word, mode resolveMode, build func(*place) *node) {
+	ends, _ := view{t, s.files, dir}.resolve(path, mode)
+	s.change(t, ends, func(e ending, old *node) *node {
+		if e.below != "" {
+			return old.disturbed(t, 0, MayAdd)
+		}
+		return build(e.at)
+	})
+}
+
+func (s *state) putFile(t *tracer, dir, path Word, content Stream) {
+	f := form{kind: fileForm, content: content}
+	if content.form == fileText {
+		// Later changes to the other file do not reach this one.
+		f.content = Stream{}
+		if ends, _ := s.view(t).resolve(content.words[0], followLast); len(ends) == 1 && ends[0].at.kind == File {
+			f = ends[0].at.form
+			f.self = 0
+		}
+	}
+	s.place(t, dir, path, followLast, func(at *place) *node {
+		if at.kind == Directory {
+			return nil
+		}
+		return leaf(f)
+	})
+}
+
+func (x *step) putFile(dir, path Word, content Stream) { x.state.putFile(x.tracer, dir, path, content) }
+
+func (x *step) putDir(dir, path Word) {
+	ends, _ := view{x.tracer, x.state.files, dir}.resolve(path, followLast)
+	// Whatever the entry was before, it is a directory now. Parents come first.
+	for _, e := range ends {
+		if e.guessed || slices.ContainsFunc(ends, func(o ending) bool { return !o.guessed && o.at.path != e.at.path }) {
+			continue
+		}
+		var unsure []*place
+		for p := e.at; p != p.parent && (p.kind == Absent || p.self&MayRemove != 0); p = p.parent {
+			unsure = append(unsure, p)
+		}
+		for _, p := range slices.Backward(unsure) {
+			x.spend(2 + strings.Count(string(p.path), "/"))
+			x.state.files = x.state.files.update(p.path, func(old *node) *node { return x.madeDir(old, p) })
+		}
+	}
+}
+
+// madeDir returns old with the alternative p turned into a directory that exists.
+func (t *tracer) madeDir(old *node, p *place) *node {
+	made := *old
+	made.forms = nil
+	for _, alt := range (view{tracer: t}).children(p.parent, p.path.Base()) {
+		f := alt.form
+		if f.self = 0; alt.kind == Absent {
+			f = form{kind: dirForm, below: f.below}
+		}
+		made.forms, _ = joinForms(made.forms, []form{f})
+	}
+	return &made
+}
+
+func (x *step) putLink(dir, path, text Word) {
+	if dir.Join(path).widest() >= BelowFiles {
+		x.untraceable(x.span(x.stmt), "it makes symlinks in places that are not known")
+	}
+	x.state.place(x.tracer, dir, path, keepLast, func(at *place) *node {
+		x.links = union(x.links, []madeLink{{at.path, text}})
+		return leaf(form{kind: linkForm, text: text})
+	})
+}
+
+func (x *step) remove(dir, path Word) {
+	ends, _ := view{x.tracer, x.state.files, dir}.resolve(path, keepLast)
+	x.state.change(x.tracer, ends, func(e ending, old *node) *node {
+		if e.below != "" {
+			return old.disturbed(x.tracer, 0, MayRemove)
+		}
+		if !e.at.path.known() { // It need not be the entry that was made under the same word.
+			return old.join(x.tracer, leaf(form{kind: absentForm}))
+		}
+		return leaf(form{kind: absentForm})
+	})
+}
+
+func (x *step) disturb(dir, path Word, how Disturbance) {
+	ends, _ := view{x.tracer, x.state.files, dir}.resolve(path, followLast)
+	x.state.change(x.tracer, ends, func(_ ending, old *node) *node { return old.disturbed(x.tracer, 0, how) })
+}
+
+func (x *step) putCopy(dir, to, from Word) {
+	source := x.stat(dir, from, false).at
+	v := view{x.tracer, x.state.files, dir}
+	x.state.place(x.tracer, dir, to, keepLast, func(at *place) *node {
+		if source == nil || source.kind == Absent {
+			// A program may have made it since, so nothing is known of the copy.
+			if at.kind == File {
+				return leaf(form{kind: fileForm})
+			}
+			return at.node.orUntouched().disturbed(x.tracer, source.madeBy(), source.madeBy())
+		}
+		return v.copied(source, at)
+	})
+}
+
+// madeBy returns MayAdd if the place is unknown, or may have been unpacked or downloaded.
+func (p *place) madeBy() Disturbance {
+	if p == nil {
+		return MayAdd
+	}
+	return p.self & MayAdd
+}
+
+// copied returns the node for dest once source has been copied to it.
+func (v view) copied(source, dest *place) *node {
+	v.descend()
+	defer v.ascend()
+	if source.kind != Directory || dest.kind != Directory {
+		copied := *source.node.orUntouched()
+		copied.forms = []form{source.form}
+		copied.forms[0].self = 0
+		return &copied
+	}
+	merged := dest.node.orUntouched().disturbed(v.tracer, 0, source.below&MayAdd)
+	for _, name := range v.names(source) {
+		var child *node
+		for _, from := range v.children(source, Word(name)) {
+			for _, to := range v.children(dest, Word(name)) {
+				next := to.node.orUntouched()
+				if from.kind != Absent && to.kind != Symlink {
+					next = v.copied(from, to)
+				} else if from.kind == Symlink {
+					next = next.join(v.tracer, v.copied(from, to))
+				}
+				if child != nil {
+					next = child.join(v.tracer, next)
+				}
+				child = next
+			}
+		}
+		merged = merged.withChild(Word(name), child)
+	}
+	return merged
+}
+
+func (x *step) tempName(dir, template Word) Word {
+	end := strings.LastIndex(string(template), "XXX") + len("XXX")
+	if end < len("XXX") {
+		end = len(template)
+	}
+	// A loop that keeps making names reuses the last, so that it reaches a fixed point.
+	count, most := 0, maxWords
+	if x.repeating {
+		most = 2
+	}
+	for {
+		count++
+		name := template[:end] + number(count) + template[end:]
+		if x.repeating {
+			name = template[:end] + "L" + number(int(x.stmt.Pos().Offset())) + "_" + number(count) + template[end:]
+		}
+		ends, _ := view{x.tracer, x.state.files, dir}.resolve(name, keepLast)
+		if count == most || !slices.ContainsFunc(ends, func(e ending) bool { return e.at.kind != Absent && !e.guessed }) {
+			return name
+		}
+	}
+}
+
+type statKey struct {
+	path   Word
+	follow bool
+}
+
+// found is an Entry with its place, which is nil if the kind is Unknown.
+type found struct {
+	Entry
+	at *place
+}
+
+// stat picks one of the things that path may be.
+func (x *step) stat(dir, path Word, follow bool) found {
+	key := statKey{dir.Join(path), follow}
+	if x.statFiles != x.state.files || x.stats == nil {
+		x.statFiles, x.stats = x.state.files, map[statKey]found{}
+	}
+	if f, ok := x.stats[key]; ok {
+		return f
+	}
+	mode := keepLast
+	if follow {
+		mode = followLast
+	}
+	ends, ok := view{x.tracer, x.state.files, dir}.resolve(path, mode)
+	var alts []found
+	for _, e := range ends {
+		if f := e.found(); !e.guessed && !slices.ContainsFunc(alts, f.same) {
+			alts = append(alts, f)
+		}
+	}
+	f := found{Entry: Entry{Kind: Unknown, Path: key.path}}
+	switch {
+	case !ok && key.path.Bounded():
+		f.Path = Anything
+	case ok && len(alts) > 0:
+		f = alts[x.choose(len(alts))]
+	case ok && len(ends) == 0:
+		f.Kind = Absent
+	}
+	x.stats[key] = f
+	return f
+}
+
+func (e ending) found() found {
+	at := e.at
+	f := found{Entry{Kind: at.kind, Path: at.path, Unsure: at.self&MayRemove != 0}, at}
+	switch {
+	case at.kind == Absent && !at.path.known():
+		return found{Entry: Entry{Kind: Unknown, Path: at.path}}
+	case at.kind == Absent:
+		f.Unsure = at.self&MayAdd != 0
+	case at.kind == Symlink:
+		f.Link = at.text
+	}
+	return f
+}
+
+func (f found) same(other found) bool {
+	return f.Entry == other.Entry && (f.at == nil || f.Kind == Absent || f.at.text == other.at.text && f.at.content.equal(other.at.content))
+}
+
+// settle replaces the content of a file with what an earlier step wrote there, if one did.
+func (x *step) settle(s Stream) Stream {
+	if s.form != fileText {
+		return s
+	}
+	if s.words[0] == "/dev/null" {
+		return Text("")
+	}
+	if x.state.files != nil {
+		if f := x.stat("/", s.words[0], true); f.Kind == File && f.at.form.kind == fileForm {
+			return f.at.content
+		}
+	}
+	return s
+}
+
+// existing returns what is in a file before something is appended.
+func (x *step) existing(path Word) Stream {
+	f := x.stat("/", path, true)
+	switch {
+	case f.Kind == Absent && !f.Unsure:
+		return Text("")
+	case f.Kind == File && f.at.form.kind == fileForm:
+		return f.at.content
+	}
+	// Only a script's text is worth reading: data on the disk never counts as known.
+	if strings.HasSuffix(string(path), "sh") {
+		if text, ok := x.content(Contents(path)); ok {
+			return Text(text)
+		}
+	}
+	return Stream{}
+}
+
+// content returns the whole text of a stream.
+func (x *step) content(s Stream) (Word, bool) {
+	switch s = x.settle(s); s.form {
+	case exactText:
+		return x.oneOf(s.words), true
+	case fileText:
+		if f := x.stat("/", s.words[0], true); f.Kind == File && f.at.form.kind == diskForm {
+			text, ok := x.readFile(string(f.at.text))
+			if ok && len(text) <= maxSourceSize {
+				return Word(text), true
+			}
+		}
+	}
+	return "", false
+}

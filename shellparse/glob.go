@@ -1,0 +1,247 @@
+package shellparse
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/pattern"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A regexpShape says which part of a text a pattern must match. The match is group 1.
+type regexpShape uint8
+
+const (
+	whole regexpShape = iota
+	anywhere
+	shortPrefix
+	longPrefix
+	shortSuffix
+	longSuffix
+)
+
+// maxPatternSize keeps matching cheap; a longer pattern may match anything.
+const maxPatternSize = 1024
+
+// compile returns a shell pattern as a regular expression, or nil if it cannot.
+func (t *tracer) compile(pat string, shape regexpShape, foldCase bool) *regexp.Regexp {
+	var mode pattern.Mode
+	if shape == shortPrefix {
+		mode = pattern.Shortest
+	}
+	if len(pat) > maxPatternSize {
+		return nil
+	}
+	expr, err := pattern.Regexp(pat, mode)
+	if err != nil {
+		return nil
+	}
+	around := [...][2]string{
+		whole: {"^(", ")$"}, anywhere: {"(", ")"},
+		shortPrefix: {"^(", ")"}, longPrefix: {"^(", ")"},
+		shortSuffix: {"^.*(", ")$"}, longSuffix: {"(", ")$"},
+	}[shape]
+	flags := "(?s)"
+	if foldCase {
+		flags = "(?si)"
+	}
+	expr = flags + around[0] + expr + around[1]
+	re, ok := t.patterns[expr]
+	if !ok {
+		t.spend(10 + len(expr))
+		re, _ = regexp.Compile(expr)
+		if t.patterns == nil {
+			t.patterns = map[string]*regexp.Regexp{}
+		}
+		t.patterns[expr] = re
+	}
+	return re
+}
+
+// pattern expands a word that is used as a pattern.
+func (x *step) pattern(word *syntax.Word) Word {
+	if word == nil {
+		return ""
+	}
+	pieces := x.pieces(x.tildes(word.Parts, false), bare)
+	if slices.ContainsFunc(pieces, func(p piece) bool { return p.many }) {
+		return Anything
+	}
+	return x.patternOf(pieces)
+}
+
+func (x *step) patternOf(pieces []piece) Word {
+	var b strings.Builder
+	for _, p := range pieces {
+		if p.quoted {
+			p.text = Word(pattern.QuoteMeta(string(p.text), 0))
+		}
+		x.grow(&b, p.text)
+	}
+	return Word(b.String())
+}
+
+// matches says whether subject matches the pattern that word expands to.
+func (x *step) matches(subject Arg, word *syntax.Word) Status {
+	pat := x.pattern(word)
+	switch {
+	case pat == "*":
+		return Succeeds
+	case !pat.known() || !subject.Word.known() || subject.Many || x.state.has(noCaseMatch) || strings.Contains(string(pat), "("):
+		return MayFail
+	case !pattern.HasMeta(string(pat), 0):
+		return statusOf(unescape(string(pat), "") == string(subject.Word))
+	}
+	re := x.compile(string(pat), whole, false)
+	if re == nil {
+		return MayFail
+	}
+	x.spend(len(subject.Word) / 16)
+	return statusOf(re.MatchString(string(subject.Word)))
+}
+
+// glob appends the files that a field matches, or else the field itself.
+func (x *step) glob(args []Arg, field []piece, at Span) []Arg {
+	plain := x.concatField(field, at)
+	if x.state.has(noGlob) || !slices.ContainsFunc(field, func(p piece) bool { return !p.quoted && strings.ContainsAny(string(p.text), "*?[") }) {
+		return append(args, plain)
+	}
+	pat := x.patternOf(field)
+	if !pattern.HasMeta(string(pat), 0) {
+		return append(args, plain)
+	}
+	unmatched := Arg{Word: x.summarize(pat), Span: at, Many: true}
+	if !pat.known() || !x.state.dir.Join(pat).known() {
+		return append(args, unmatched)
+	}
+	root, rest := Word(""), string(pat)
+	if pat.IsAbs() {
+		root, rest = "/", strings.TrimLeft(rest, "/")
+	}
+	g := globber{step: x, view: x.state.view(x.tracer), at: at}
+	g.match(root, rest)
+	for _, match := range g.matches {
+		args = append(args, Arg{Word: match, Span: at, Many: plain.Many})
+	}
+	switch {
+	case g.matches != nil:
+		return args
+	case x.looping: // A program may have made files by then, so the body is traced.
+		return append(args, unmatched)
+	case x.state.has(nullGlob) && x.either():
+		return args
+	}
+	return append(args, plain)
+}
+
+func (x *step) concatField(field []piece, at Span) Arg {
+	if len(field) == 1 {
+		return Arg{Word: field[0].text, Span: at, Many: field[0].many}
+	}
+	if len(field) > 0 {
+		field[0].starts = false
+	}
+	return x.concat(field, at)
+}
+
+// summarize returns a word that covers all that a pattern can match.
+func (x *step) summarize(pat Word) Word {
+	parts := strings.Split(string(pat), "/")
+	for i, part := range parts {
+		switch first, last := strings.IndexAny(part, "*?["), strings.LastIndexAny(part, "*?]"); {
+		case part == "**" && x.state.has(globStar):
+			parts[i] = string(Below)
+		case first >= 0 && last >= first && pattern.HasMeta(part, 0):
+			parts[i] = unescape(part[:first], "") + string(max(Name, Word(part[first:last]).widest())) + unescape(part[last+1:], "")
+		default:
+			parts[i] = unescape(part, "")
+		}
+	}
+	return Word(strings.Join(parts, "/"))
+}
+
+// A globber matches one pattern against the files.
+type globber struct {
+	*step
+	view    view
+	at      Span
+	matches []Word
+}
+
+// match collects what pat matches below prefix, which is empty or ends in a slash.
+func (g *globber) match(prefix Word, pat string) {
+	g.spend(1)
+	part, rest, more := strings.Cut(pat, "/")
+	found := func(name Word) {
+		if more {
+			g.match(prefix+name+"/", rest)
+		} else if g.matches = append(g.matches, prefix+name); len(g.matches) > maxWords {
+			exceed(maxWords, "matches of one glob")
+		}
+	}
+	if !pattern.HasMeta(part, 0) {
+		if name := Word(unescape(part, "")); more || g.exists(prefix+name) {
+			found(name)
+		}
+		return
+	}
+	deep := part == "**" && g.state.has(globStar)
+	if deep && more {
+		g.match(prefix, rest)
+	}
+	before := len(g.matches)
+	for _, name := range g.names(prefix, part) {
+		if !deep || !more {
+			found(Word(name))
+		}
+		if deep && g.is(prefix+Word(name), Directory) {
+			g.match(prefix+Word(name)+"/", pat)
+		} else if deep && more && g.is(prefix+Word(name), Symlink) {
+			found(Word(name))
+		}
+	}
+	if len(g.matches) > before {
+		g.report(g.state.dir, "", Read, Single, Arg{Word: prefix + ".", Span: g.at})
+	}
+}
+
+// names returns the entries of the directory prefix that match part.
+func (g *globber) names(prefix Word, part string) (names []string) {
+	ends, _ := g.view.resolve(prefix+".", followLast)
+	for _, end := range ends {
+		names = append(names, g.view.names(end.at)...)
+	}
+	if len(ends) > 1 {
+		slices.Sort(names)
+		names = slices.Compact(names)
+	}
+	g.spend(len(names) / 8)
+	matches := func(name string) bool { return true }
+	if head, tail, _ := strings.Cut(part, "*"); !strings.ContainsAny(head+tail, `*?[\`) && !g.state.has(noCaseGlob) {
+		matches = func(name string) bool {
+			return len(name) >= len(head)+len(tail) && strings.HasPrefix(name, head) && strings.HasSuffix(name, tail)
+		}
+	} else if re := g.compile(part, whole, g.state.has(noCaseGlob)); re != nil {
+		matches = re.MatchString
+	}
+	dots := g.state.has(dotGlob) || strings.HasPrefix(unescape(part, ""), ".")
+	// Before Bash 5.2, and in dash, a pattern such as .? also matches the parent.
+	if g.state.has(posix) && strings.HasPrefix(part, ".") && len(ends) > 0 {
+		names = append([]string{".."}, names...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' && !dots || !matches(name) })
+}
+
+func (g *globber) exists(path Word) bool {
+	if strings.HasSuffix(string(path), "/") {
+		return g.is(path, Directory)
+	}
+	return g.is(path, File, Directory, Symlink)
+}
+
+// is reports whether the entry at path may be of one of the kinds.
+func (g *globber) is(path Word, kinds ...EntryKind) bool {
+	ends, _ := g.view.resolve(path, keepLast)
+	return slices.ContainsFunc(ends, func(e ending) bool { return slices.Contains(kinds, e.at.kind) })
+}

@@ -1,0 +1,195 @@
+package shellparse
+
+import (
+	"slices"
+	"strings"
+)
+
+// launch starts the program that c names.
+func (c *Command) launch() Result {
+	c.x.descend()
+	defer c.x.ascend()
+	stdin := c.Stdin
+	result := c.start()
+	if stdin.sticky && result.Output.form == unknownText {
+		result.Output = stdin
+	}
+	result.Output = c.x.settle(result.Output)
+	return result
+}
+
+func (c *Command) start() Result {
+	x, program := c.x, c.Args[0]
+	if program.Word == "" {
+		return Result{Status: Fails, Output: Text("")}
+	}
+	file, ok := c.programFile()
+	if !ok {
+		c.Untraceable(program, "the program to run is not known")
+		return Result{}
+	}
+	if file.at != nil && file.Kind == File && !c.isInstalled(file) {
+		if shell, isScript := c.interpreter(file); isScript {
+			problems := x.problems
+			result := c.runShell(shell, func(s *state) flow { return x.runScript(file, program, s) }, c.Args)
+			if x.problems == problems {
+				return result
+			}
+			// What the untraceable steps do with the arguments is anyone's guess.
+			x.Handler.Run(c)
+			return Result{}
+		}
+		// A link to a program, or a copy of one, does what that program does.
+		if original := file.at.text.Base(); file.at.form.kind == diskForm && original != program.Word.Base() && x.Installed(string(file.at.text)) {
+			c.Args = slices.Concat([]Arg{program.With(program.Word.Dir().Join(original))}, c.Args[1:])
+		}
+	} else if file.Kind == Absent && file.Unsure && (!x.state.stirred || strings.HasSuffix(string(program.Word), ".sh")) {
+		c.Untraceable(program, appearedReason)
+	}
+	name := c.Name()
+	if isShell(name) {
+		return c.shell()
+	}
+	if slices.Contains([]string{"echo", "printf", "pwd", "test", "[", "true", "false", "kill"}, name) {
+		return c.runShell(nil, func(s *state) flow {
+			return x.explore(s, func(x *step) flow {
+				return builtin(name, false)(x, append([]Arg{program.With(Word(name))}, c.Args[1:]...))
+			})
+		}, c.Args[:1])
+	}
+	return x.Handler.Run(c)
+}
+
+const appearedReason = "it runs a script that an earlier step may have unpacked, downloaded or checked out"
+
+// programFile returns the file that runs. Its kind is Unknown for a program
+// that is judged by its name alone.
+func (c *Command) programFile() (file found, ok bool) {
+	x, program := c.x, c.Args[0]
+	file.Kind = Unknown
+	name, known := program.Word.Known()
+	if !strings.Contains(string(program.Word), "/") {
+		// The starting PATH holds installed tools, unless the command changed it or them.
+		if v, _ := c.proc.vars.get("PATH"); known && (v.span != Span{} || x.wroteOnPath(name) || x.pathIsRelative()) {
+			if path, ok := x.locate(c.proc, name); ok {
+				file = x.stat(c.proc.dir, path, true)
+			}
+		}
+		return file, known
+	}
+	x.report(c.proc.dir, "", Read, Single, program)
+	path := x.pickFile(c.proc.dir, program.Word)
+	file = x.stat(c.proc.dir, path, true)
+	_, last := path.splitLast()
+	return file, last.widest() <= Name
+}
+
+// pickFile returns one of the existing files that a path with an unknown name
+// may be, or the path itself.
+func (x *step) pickFile(dir, path Word) Word {
+	parent, last := path.splitLast()
+	if last.known() || last.widest() > Name {
+		return path
+	}
+	paths := []Word{path}
+	for _, name := range (view{x.tracer, x.state.files, dir}).names(x.stat(dir, parent+".", true).at) {
+		if last.MayBe(name) {
+			paths = append(paths, parent+Word(name))
+		}
+	}
+	return paths[x.choose(len(paths))]
+}
+
+func (t *tracer) startingPath() []string {
+	path, _ := t.getenv("PATH")
+	return strings.Split(path, ":")
+}
+
+func (t *tracer) pathIsRelative() bool {
+	path, _ := t.getenv("PATH")
+	for dir := range strings.SplitSeq(path, ":") {
+		if path != "" && !strings.HasPrefix(dir, "/") {
+			return true
+		}
+	}
+	return false
+}
+
+// wroteOnPath reports whether an earlier step wrote a file called name in a directory of PATH.
+func (x *step) wroteOnPath(name string) bool {
+	if x.state.files == nil {
+		return false
+	}
+	return slices.ContainsFunc(x.startingPath(), func(dir string) bool {
+		n := x.state.files
+		for part := range strings.SplitSeq(strings.Trim(dir, "/"), "/") {
+			n = n.child(Word(part))
+		}
+		return n.child(Word(name)) != nil
+	})
+}
+
+// locate searches PATH. Directories that are not known are passed over.
+func (x *step) locate(proc *state, name string) (Word, bool) {
+	path := x.pin(proc, "PATH").alts[0]
+	if !path.isSet() {
+		path = scalar("/usr/local/bin:/usr/bin:/bin")[0]
+	}
+	for dir := range strings.SplitSeq(string(path.scalar()), ":") {
+		if candidate := Word(dir).Join(Word(name)); x.stat(proc.dir, candidate, true).Kind == File {
+			return candidate, true
+		}
+	}
+	return "", false
+}
+
+// isInstalled reports whether file is an installed tool that no earlier step wrote.
+func (c *Command) isInstalled(file found) bool {
+	named := c.Args[0].Word.Base()
+	return !file.fresh() && c.x.Installed(string(file.Path)) &&
+		(file.Path.Base() == named || !strings.Contains(string(c.Args[0].Word), "/") || c.x.Installed(c.Lstat(c.Args[0].Word).Path.String()))
+}
+
+// fresh reports whether an earlier step wrote the file.
+func (f found) fresh() bool { return f.at.form.kind != diskForm || f.at.text != f.Path }
+
+// interpreter reports whether file is run by a shell, and returns the words of its #! line.
+func (c *Command) interpreter(file found) (shell []string, isScript bool) {
+	const headSize = 256
+	var head string
+	if file.at.form.kind == diskForm {
+		data, err := c.x.Disk.ReadFile(string(file.at.text), headSize)
+		if c.x.spend(4); err != nil {
+			return nil, false // What cannot be read cannot be a script.
+		}
+		head = string(data)
+	} else if text, ok := c.x.content(file.at.content); ok {
+		head = text.Fill("?")
+	}
+	line, _, _ := strings.Cut(head, "\n")
+	line, hasBang := strings.CutPrefix(line, "#!")
+	if !hasBang {
+		return nil, !strings.Contains(line, "\x00") && !strings.HasPrefix(line, "\x7fELF")
+	}
+	words := strings.Fields(line)
+	i := slices.IndexFunc(words, func(w string) bool { return isShell(Word(w).Base().String()) })
+	if i < 0 {
+		return nil, false
+	}
+	return words[i:], true
+}
+
+func (c *Command) traceInstalled() {
+	path, ok := c.Locate(c.Args[0].Word.String())
+	if !ok {
+		return
+	}
+	file := c.x.stat(c.proc.dir, path, true)
+	if file.Kind != File || !c.isInstalled(file) {
+		return
+	}
+	if shell, ok := c.interpreter(file); ok {
+		program := c.Args[0].With(path)
+		c.runShell(shell, func(s *state) flow { return c.x.runScript(file, program, s) }, slices.Concat([]Arg{program}, c.Args[1:]))
+	}
+}

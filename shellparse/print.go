@@ -1,0 +1,133 @@
+package shellparse
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func (x *step) echo(args []Arg) flow {
+	if x.state.out.form == unknownText {
+		return x.state.finish(Succeeds)
+	}
+	// Whether sh decodes escapes without -e differs between systems.
+	newline, escapes, unsure := true, false, x.state.has(posix|zsh)
+	for args = args[1:]; len(args) > 0; args = args[1:] {
+		letters, ok := strings.CutPrefix(string(args[0].Word), "-")
+		if !ok || letters == "" || strings.Trim(letters, "neE") != "" {
+			break
+		}
+		newline = newline && !strings.Contains(letters, "n")
+		escapes = strings.LastIndexByte(letters, 'e') > strings.LastIndexByte(letters, 'E') || escapes && !strings.Contains(letters, "E")
+	}
+	pieces := make([]piece, len(args))
+	for i, arg := range args {
+		pieces[i] = piece{text: arg.Word, starts: i > 0, many: arg.Many}
+	}
+	line := x.concat(pieces, Span{})
+	if strings.Contains(string(line.Word), `\`) && (escapes || unsure && x.either()) {
+		var stopped bool
+		line.Word, stopped = decodeEscapes(line.Word, echoEscapes)
+		newline = newline && !stopped
+	}
+	if newline {
+		line.Word += "\n"
+	}
+	return x.printText(line)
+}
+
+func (x *step) printText(text Arg) flow {
+	if text.Many {
+		return x.prints(Text(text.Word).Selected(), Succeeds)
+	}
+	return x.prints(Text(text.Word), Succeeds)
+}
+
+func (x *step) printf(args []Arg) flow {
+	opts, operands := parseOptions(args, "v")
+	if len(operands) == 0 {
+		return x.state.finish(Fails)
+	}
+	if !operands[0].Word.Bounded() && operands[0].Word.Prefix() == "" && len(operands) > 2 {
+		x.forget() // The format may be -v.
+	}
+	text := Arg{Many: slices.ContainsFunc(operands, func(a Arg) bool { return a.Many })}
+	text.Word = x.format(operands[0].Word, operands[1:])
+	if name, ok := opts['v']; ok {
+		x.assignTo(name, list([]Arg{text}), false)
+		return x.state.finish(MayFail)
+	}
+	out := x.printText(text)
+	if !text.Word.known() {
+		x.state.status = MayFail
+	}
+	return out
+}
+
+// format returns what printf prints. The format is used again while arguments remain.
+func (x *step) format(format Word, args []Arg) Word {
+	var b strings.Builder
+	for {
+		remaining := len(args)
+		for rest := format; rest != ""; {
+			x.spend(1)
+			plain, spec, found := cut(rest, "%")
+			plain, _ = decodeEscapes(plain, formatEscapes)
+			x.grow(&b, plain)
+			if !found {
+				break
+			}
+			n := len(spec) - len(strings.TrimLeft(string(spec), "-+ #0123456789."))
+			if n == len(spec) || spec[n] != '%' && !isLetter(spec[n]) {
+				return Word(b.String()) + Anything
+			}
+			if rest = spec[n+1:]; spec[n] == '%' {
+				b.WriteByte('%')
+				continue
+			}
+			var arg Arg
+			if len(args) > 0 {
+				arg, args = args[0], args[1:]
+			}
+			x.grow(&b, x.convert(string(spec[:n]), spec[n], arg))
+		}
+		if len(args) == 0 || len(args) == remaining {
+			return Word(b.String())
+		}
+	}
+}
+
+// convert returns the text of one conversion of printf.
+func (x *step) convert(flags string, verb byte, arg Arg) Word {
+	w := arg.Word
+	switch {
+	case verb == 'n':
+		x.assignTo(arg, scalar(Number)[0], false)
+		return ""
+	case verb == 'd' || verb == 'i' || verb == 'u':
+		if n, err := strconv.Atoi(string(w)); err == nil && flags == "" && number(n) == w && n >= 0 {
+			return w
+		}
+		if flags == "" || flags[0] == '0' {
+			return Number
+		}
+	case verb == 'x' || verb == 'o' || verb == 'f':
+		return Name
+	case flags != "":
+	case verb == 's':
+		return w
+	case verb == 'q' && strings.IndexFunc(w.Fill(""), needsQuotes) < 0 && w != "":
+		return w
+	case verb == 'q':
+		return quoteWord(w)
+	case verb == 'b':
+		if decoded, stopped := decodeEscapes(w, echoEscapes); !stopped {
+			return decoded
+		}
+	}
+	return Anything
+}
+
+func needsQuotes(r rune) bool {
+	return r > 127 || !isLetter(byte(r)) && !isDigit(byte(r)) && !strings.ContainsRune("_-./+:=@%", r)
+}

@@ -1,0 +1,108 @@
+package shellparse
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// fork traces run in a subshell of s, which it leaves alone, and returns the
+// states in which that ends.
+func (t *tracer) fork(s *state, run func(*state) flow) flow {
+	child := s.clone()
+	child.clearTraps()
+	loops := t.loops
+	t.loops = 0
+	out := t.exit(run(child))
+	t.loops = loops
+	if len(out) == 0 {
+		return s.clone().finish(MayFail)
+	}
+	return out
+}
+
+// subshell traces run in a subshell and goes on in s.
+func (t *tracer) subshell(s *state, run func(*state) flow) (out flow) {
+	for _, end := range t.fork(s, run) {
+		after := s.clone()
+		after.world, after.in, after.out, after.status = end.world, end.in, end.out, end.status
+		out = t.add(out, after)
+	}
+	return out
+}
+
+// capture is like fork, but the states hold only what the subshell printed.
+func (t *tracer) capture(s *state, run func(*state) flow) flow {
+	return t.fork(s, func(child *state) flow {
+		child.out = Text("")
+		return run(child)
+	})
+}
+
+func (t *tracer) pipeline(cmd *syntax.BinaryCmd, s *state) flow {
+	stages, stdin := flatten(cmd), s.in
+	for i, stage := range stages[:len(stages)-1] {
+		t.noteJob(stage.stmt, s)
+		end := t.collapse(t.capture(s, func(child *state) flow { return t.statement(stage.stmt, child) }))
+		s.world, s.in = end.world, end.out
+		if stages[i+1].op == syntax.PipeAll {
+			s.in = s.in.Then(Stream{})
+		}
+	}
+	last := func(s *state) flow { return t.statement(stages[len(stages)-1].stmt, s) }
+	var out flow
+	if s.has(lastPipe) {
+		out = last(s.clone())
+	}
+	// Bash ignores lastpipe under job control, and a script may be run by either shell.
+	out = t.add(out, t.subshell(s, last)...)
+	for _, end := range out {
+		if end.in = stdin.Selected(); s.has(pipeFail) && end.status == Succeeds {
+			end.status = MayFail
+		}
+	}
+	return out
+}
+
+func (t *tracer) background(stmt *syntax.Stmt, s *state) flow {
+	foreground := *stmt
+	foreground.Background = false
+	t.noteJob(&foreground, s)
+	end := t.collapse(t.capture(s, func(child *state) flow { return t.statement(&foreground, child) }))
+	// Later steps may run before the job has changed anything.
+	s.merge(t, end.world)
+	s.out = s.out.Then(end.out.Selected())
+	return s.finish(Succeeds)
+}
+
+// A job is a statement that runs beside the steps after it, and so may follow
+// a symlink that one of them makes.
+type job struct {
+	stmt    *syntax.Stmt
+	state   *state
+	context context
+	links   int // how many links had been made when it started
+}
+
+type madeLink struct{ path, text Word }
+
+func (t *tracer) noteJob(stmt *syntax.Stmt, s *state) {
+	t.jobs = append(t.jobs, job{stmt, s.clone(), t.context, len(t.links)})
+}
+
+// replayJobs traces each job again with the symlinks that were made after it started.
+func (t *tracer) replayJobs() {
+	links := t.links
+	for _, job := range slices.Clone(t.jobs) {
+		if job.links == len(links) {
+			continue
+		}
+		for _, link := range links[job.links:] {
+			t.spend(1)
+			job.state.files = job.state.files.put(link.path, leaf(form{kind: linkForm, text: link.text}))
+		}
+		t.context = job.context
+		t.budget = maxSteps
+		t.fork(job.state, func(child *state) flow { return t.statement(job.stmt, child) })
+	}
+}

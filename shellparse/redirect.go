@@ -1,0 +1,227 @@
+package shellparse
+
+import (
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// redirected traces a statement's command with its redirections.
+func (t *tracer) redirected(stmt *syntax.Stmt, s *state) flow {
+	if len(stmt.Redirs) == 0 {
+		return t.compound(stmt.Cmd, s)
+	}
+	return t.explore(s, func(x *step) flow {
+		if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {
+			return x.simple(call, stmt.Redirs)
+		}
+		streams := x.open(stmt.Redirs)
+		return streams.close(t, t.compound(stmt.Cmd, x.state))
+	})
+}
+
+// A redirection remembers how to undo a statement's redirections.
+type redirection struct {
+	in, out       Stream // as they were before
+	hasIn, hasOut bool
+	// file is where standard output goes, if that is a file. It held before.
+	file   Word
+	before Stream
+	// Standard error, or another descriptor, also goes to the old or new output.
+	mixedOld, mixedNew bool
+	// failed is the state in which a file could not be opened and nothing ran.
+	failed *state
+}
+
+func (x *step) open(redirects []*syntax.Redirect) redirection {
+	r := redirection{in: x.state.in, out: x.state.out}
+	start := *x.state
+	for _, redirect := range redirects {
+		fd := -1
+		if redirect.N != nil {
+			var err error
+			if fd, err = strconv.Atoi(redirect.N.Value); err != nil { // {name}>file
+				x.assignText(strings.Trim(redirect.N.Value, "{}"), Arg{Word: Number, Span: x.span(redirect)})
+				fd = 10
+			}
+		}
+		if x.redirect(&r, redirect, fd) && r.failed == nil {
+			failed := start
+			failed.status = Fails
+			r.failed = &failed
+		}
+	}
+	if r.hasOut {
+		x.state.out = Text("")
+	}
+	return r
+}
+
+// redirect performs one redirection of fd, which is -1 where none is written.
+// It reports whether that may fail.
+func (x *step) redirect(r *redirection, redirect *syntax.Redirect, fd int) (mayFail bool) {
+	input := func(in Stream) {
+		if fd <= 0 {
+			x.state.in, r.hasIn = in, true
+		}
+	}
+	switch redirect.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		input(x.heredoc(redirect))
+	case syntax.WordHdoc:
+		input(x.text(redirect.Word).line())
+	case syntax.DplIn:
+		x.text(redirect.Word)
+		input(Stream{})
+	case syntax.RdrIn, syntax.RdrInOut:
+		op := Read
+		// What is open as an output can be opened again for writing, through /dev/stdout.
+		if redirect.Op == syntax.RdrInOut || fd == 1 || fd == 2 {
+			op = Write
+		}
+		for _, path := range x.fields([]*syntax.Word{redirect.Word}) {
+			x.report(x.state.dir, "", op, Single, path)
+			input(x.settle(Contents(x.state.dir.Join(path.Word))))
+			mayFail = path.Word != "/dev/null"
+		}
+	case syntax.RdrOut, syntax.RdrClob, syntax.AppOut, syntax.RdrAll, syntax.AppAll, syntax.DplOut:
+		for _, path := range x.fields([]*syntax.Word{redirect.Word}) {
+			mayFail = x.redirectOutput(r, redirect.Op, fd, path)
+		}
+	default:
+		x.unsupported(redirect)
+	}
+	return mayFail
+}
+
+func (x *step) redirectOutput(r *redirection, op syntax.RedirOperator, fd int, path Arg) (mayFail bool) {
+	isStdout := fd == -1 || fd == 1
+	isDescriptor := op == syntax.DplOut && strings.Trim(path.Word.Fill("x"), "0123456789-") == "" ||
+		op == syntax.DplOut && (path.Word == Number || fd > 1)
+	if path.Word == "/dev/stdout" || path.Word == "/dev/fd/1" || isDescriptor && path.Word.MayBe("1") {
+		if !isStdout {
+			r.mixedNew, r.mixedOld = r.mixedNew || r.hasOut, r.mixedOld || !r.hasOut
+		}
+		return false
+	}
+	isFile := !isDescriptor && path.Word != "/dev/null" && path.Word != "/dev/stderr"
+	if isStdout {
+		r.hasOut, r.file, r.before = true, "", Text("")
+		r.mixedNew = op == syntax.RdrAll || op == syntax.AppAll || op == syntax.DplOut
+	}
+	if isFile && isStdout {
+		if r.file = x.state.dir.Join(path.Word); op == syntax.AppOut || op == syntax.AppAll {
+			r.before = x.existing(r.file)
+		}
+	}
+	if isFile {
+		x.report(x.state.dir, "", Write, Single, path)
+	}
+	return isFile
+}
+
+// close undoes the redirections in each state, and records what was written.
+func (r redirection) close(t *tracer, in flow) flow {
+	for _, s := range in {
+		if r.hasIn {
+			s.in = r.in
+		}
+		if r.hasOut {
+			if r.mixedNew {
+				s.out = Stream{}
+			}
+			if r.file != "" {
+				s.putFile(t, s.dir, r.file, r.before.Then(s.out))
+			}
+			s.out = r.out
+		}
+		if r.mixedOld {
+			s.out = s.out.Then(Stream{})
+		}
+	}
+	if r.failed == nil {
+		return in
+	}
+	// The command was skipped. That matters where it is certain to succeed,
+	// jumps or moves; otherwise the file is taken to be written.
+	for _, s := range in {
+		if s.jump != noJump || s.dir != r.failed.dir {
+			return t.add(in, r.failed)
+		}
+		s.status = s.status.or(Fails)
+	}
+	return in
+}
+
+// keep makes the redirections last, as exec without a program does.
+func (r redirection) keep(x *step) flow {
+	if r.hasOut || r.mixedOld {
+		x.state.out = Stream{}
+	}
+	return x.state.finish(MayFail)
+}
+
+// line returns the argument followed by a newline.
+func (a Arg) line() Stream {
+	if a.Many {
+		return Text(a.Word + "\n").Selected()
+	}
+	return Text(a.Word + "\n")
+}
+
+func (x *step) heredoc(redirect *syntax.Redirect) Stream {
+	delimiter := redirect.Word.Lit()
+	quoted := delimiter == "" || strings.Contains(delimiter, `\`)
+	if !quoted {
+		x.reportHeredoc(redirect)
+	}
+	if redirect.Hdoc == nil {
+		return Text("")
+	}
+	var pieces []piece
+	for i, part := range redirect.Hdoc.Parts {
+		lit, ok := part.(*syntax.Lit)
+		if !ok {
+			pieces = x.part(pieces, part, inQuotes)
+			continue
+		}
+		text := lit.Value
+		if redirect.Op == syntax.DashHdoc {
+			text = stripTabs(text, i == 0)
+		}
+		if !quoted {
+			text = unescape(text, "$`\\")
+		}
+		pieces = append(pieces, piece{text: x.src.word(text), quoted: true})
+	}
+	body := x.concat(pieces, Span{})
+	if body.Many {
+		return Text(body.Word).Selected()
+	}
+	return Text(body.Word)
+}
+
+// stripTabs removes the tabs at the start of each line, as <<- does.
+func stripTabs(text string, atStart bool) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		if atStart {
+			line = strings.TrimLeft(line, "\t")
+		}
+		atStart = true
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+func (x *step) reportHeredoc(redirect *syntax.Redirect) {
+	p := Problem{Kind: Heredoc, Span: x.span(redirect.Word), Origin: x.origin()}
+	// Quoting the delimiter changes nothing only where nothing is expanded.
+	if body := redirect.Hdoc; !x.src.detached && (body == nil || body.Lit() != "" && !strings.Contains(body.Lit(), `\`)) {
+		if x.scripts <= 1 {
+			p.Rewrite = "'" + redirect.Word.Lit() + "'"
+		}
+	}
+	x.Handler.Problem(p)
+}

@@ -1,0 +1,317 @@
+package shellparse
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func isShell(name string) bool {
+	return slices.Contains([]string{"bash", "sh", "dash", "ash", "zsh", "ksh", "mksh", "rbash", "yash", "posh"}, name)
+}
+
+// An invocation is the command line of a shell.
+type invocation struct {
+	settings []string // what is passed on to set and shopt
+	startup  []Arg    // files that it sources first
+	command  bool     // -c
+	stdin    bool     // -s
+	inert    bool     // it runs nothing
+	operands []Arg
+}
+
+func parseInvocation(args []Arg) (inv invocation, ok bool) {
+	for len(args) > 0 {
+		text, known := args[0].Word.Known()
+		if !known && (inv.command || args[0].Word.Prefix() != "" || args[0].Word.Bounded()) {
+			break
+		}
+		if !known {
+			return inv, false
+		}
+		if text == "" || text[0] != '-' && text[0] != '+' {
+			break
+		}
+		args = args[1:]
+		if text == "--" || text == "-" {
+			break
+		}
+		switch {
+		case text == "--version" || text == "--help":
+			inv.inert = true
+		case (text == "--rcfile" || text == "--init-file") && len(args) > 0:
+			inv.startup, args = append(inv.startup, args[0]), args[1:]
+		case text == "--posix":
+			inv.settings = append(inv.settings, "-posix")
+		case !strings.HasPrefix(text, "--"):
+			args = inv.letters(text, args)
+		}
+	}
+	inv.operands = args
+	return inv, true
+}
+
+// letters reads a bundle of options, and returns args without those that it takes.
+func (inv *invocation) letters(bundle string, args []Arg) []Arg {
+	sign := bundle[:1]
+	for _, letter := range bundle[1:] {
+		switch letter {
+		case 'c':
+			inv.command = true
+		case 's':
+			inv.stdin = true
+		case 'n':
+			inv.inert = sign == "-"
+		case 'o', 'O':
+			if len(args) > 0 {
+				inv.settings, args = append(inv.settings, sign+args[0].Word.String()), args[1:]
+			}
+		default:
+			inv.settings = append(inv.settings, sign+string(letter))
+		}
+	}
+	return args
+}
+
+// shell traces a run of bash or one of its kin.
+func (c *Command) shell() Result {
+	x := c.x
+	inv, ok := parseInvocation(c.Args[1:])
+	if !ok {
+		x.untraceable(c.Span(), "the shell's arguments are not known")
+		return Result{}
+	}
+	params := inv.operands
+	var body func(x *step) flow
+	switch {
+	case inv.inert:
+		if !inv.command && len(params) > 0 {
+			c.Report(Read, Single, params[0])
+		}
+		return Result{}
+	case inv.command && len(params) == 0:
+		return Result{Status: Fails}
+	case inv.command:
+		code := params[0]
+		if params = params[1:]; len(params) == 0 {
+			params = c.Args[:1]
+		}
+		body = func(x *step) flow { return x.evaluate(code) }
+	case inv.stdin || len(params) == 0:
+		params = slices.Concat(c.Args[:1], params)
+		body = func(x *step) flow { return x.sourceInput(c.Span()) }
+	default:
+		script := params[0]
+		body = func(x *step) flow { return x.sourceFile(script, false) }
+	}
+	problems := x.problems
+	result := c.runShell([]string{c.Name()}, func(s *state) flow {
+		for _, setting := range inv.settings {
+			s.setOption(setting[1:], setting[0] == '-')
+		}
+		in := flow{s}
+		for _, file := range inv.startup {
+			in = x.each(in, func(s *state) flow { return x.explore(s, func(x *step) flow { return x.sourceFile(file, false) }) })
+		}
+		return x.each(in, func(s *state) flow { return x.explore(s, body) })
+	}, params)
+	if x.problems > problems && !inv.command && len(inv.operands) > 1 && !inv.stdin {
+		// What the untraceable steps do with the arguments is anyone's guess.
+		script := c.Fork()
+		script.Args = inv.operands
+		x.Handler.Run(script)
+	}
+	return result
+}
+
+// runShell traces body in a new shell, which is started with the words of a #!
+// line and has params as $0, $1 and so on.
+func (c *Command) runShell(shell []string, body func(*state) flow, params []Arg) Result {
+	x := c.x
+	s := c.newShell(shell)
+	s.set("0", variable{alts: scalar(params[0].Word)})
+	s.set("@", variable{alts: []binding{list(params[1:])}})
+	if params[0].Many { // As in xargs sh -c: the same words go on into $1.
+		s.set("@", variable{alts: []binding{list(params)}})
+	}
+	saved := x.context
+	x.call, x.loops, x.condition, x.sourcing, x.inTrap = nil, 0, false, false, false
+	in := flow{s}
+	if startup, ok := c.Env("BASH_ENV"); ok && startup.Word != "" && shell != nil && slices.Contains(c.Assigned(), "BASH_ENV") {
+		s.set("BASH_ENV", variable{alts: unset()})
+		if strings.ContainsAny(string(startup.Word), "$`") {
+			startup.Word = Anything
+		}
+		in = x.explore(s, func(x *step) flow { return x.sourceFile(startup, false) })
+	}
+	ends := x.exit(x.each(in, body))
+	x.context = saved
+	if len(ends) == 0 {
+		return Result{}
+	}
+	end := x.collapse(ends)
+	x.state.world = end.world
+	return Result{Status: end.status, Output: end.out}
+}
+
+const exportedPrefix = "\x00exported "
+
+// newShell returns the state of a shell that inherits from c.
+func (c *Command) newShell(shell []string) *state {
+	parent := c.proc
+	s := &state{in: c.Stdin, out: Text(""), last: Anything, world: c.x.state.world}
+	s.dir, s.pwd, s.cleanEnv = parent.dir, parent.pwd, parent.cleanEnv
+	for name, v := range parent.vars.all() {
+		c.x.spend(1)
+		switch function, isFunction := strings.CutPrefix(name, exportedPrefix); {
+		case isFunction:
+			if alts, ok := parent.funcs.get(function); ok {
+				s.funcs = s.funcs.with(function, alts)
+				s.set(name, v)
+			}
+		case strings.HasPrefix(name, "BASH_FUNC_"), v.exported && (name == "SHELLOPTS" || name == "BASHOPTS"):
+			c.Untraceable(c.Args[0], "its environment changes how the shell works")
+		case name == "IFS":
+		case v.exported:
+			s.set(name, variable{alts: v.alts, exported: true, span: v.span})
+		default:
+			if _, inherited := c.x.getenv(name); inherited {
+				s.set(name, variable{alts: unset()})
+			}
+		}
+	}
+	s.set("PWD", variable{alts: scalar(s.pwd), exported: true})
+	if len(shell) > 0 {
+		switch name := Word(shell[0]).Base(); name {
+		case "bash":
+		case "zsh":
+			s.opts = zshOptions
+		case "ksh":
+			s.opts = posix | lastPipe
+		default:
+			s.opts = posix
+		}
+		for _, word := range shell[1:] {
+			for _, letter := range strings.TrimPrefix(word, "-") {
+				s.setOption(string(letter), strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--"))
+			}
+		}
+	}
+	return s
+}
+
+// isCode reports whether code can be parsed, and fails closed if not.
+func (x *step) isCode(code Arg) bool {
+	if !code.Word.Bounded() || code.Many {
+		x.untraceable(code.Span, "the code that it runs is not known")
+		return false
+	}
+	return true
+}
+
+// evaluate traces code in the current shell.
+func (x *step) evaluate(code Arg) flow {
+	if strings.TrimSpace(string(code.Word)) == string(Setup) || !x.isCode(code) {
+		return x.prints(Stream{}, MayFail)
+	}
+	return x.run(x.inline(code.Word, code.Span), x.state)
+}
+
+// sourceInput traces the code on standard input.
+func (x *step) sourceInput(at Span) flow {
+	in := x.state.in
+	x.state.in = Stream{}
+	if in.form == fileText {
+		return x.sourceFile(Arg{Word: in.words[0], Span: at}, false)
+	}
+	code, ok := x.content(in)
+	if !ok {
+		code = Anything
+	}
+	if x.stmt != nil && x.stmt.Redirs != nil && !x.src.detached {
+		// The text of a heredoc stands after the command.
+		at.End = max(at.End, x.span(x.stmt.Redirs[len(x.stmt.Redirs)-1]).End)
+	}
+	return x.evaluate(Arg{Word: code, Span: at})
+}
+
+// sourceFile traces the script at path in the current shell. Like the source
+// builtin, it prefers one on PATH if pathFirst is set.
+func (x *step) sourceFile(path Arg, pathFirst bool) flow {
+	s := x.state
+	switch path.Word {
+	case "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0":
+		return x.sourceInput(path.Span)
+	case "/dev/null":
+		return s.finish(Succeeds)
+	}
+	if name, ok := path.Word.Known(); ok && !strings.Contains(name, "/") && (x.stat(s.dir, path.Word, true).Kind == Absent || pathFirst) {
+		if onPath, ok := x.locate(s, name); ok && (x.stat(s.dir, path.Word, true).Kind == Absent || x.either()) {
+			path.Word = onPath
+		}
+	}
+	x.report(s.dir, "", Read, Single, path)
+	path.Word = x.pickFile(s.dir, path.Word)
+	switch file := x.stat(s.dir, path.Word, true); {
+	case file.Kind == File:
+		return x.runScript(file, path, s)
+	case file.Kind == Unknown && (file.Path.widest() > Name || !file.Path.Dir().known()):
+		x.untraceable(path.Span, "the script that it runs is not known")
+	case file.Unsure && file.Kind == Absent, file.Kind == Unknown && x.stat(s.dir, path.Word.Dir()+"/new", true).Unsure:
+		x.untraceable(path.Span, appearedReason)
+	default:
+		return s.finish(MayFail) // It runs nothing, unless a program has made it.
+	}
+	return x.prints(Stream{}, MayFail)
+}
+
+// runScript traces the content of file, which path names, in the shell s.
+func (x *step) runScript(file found, path Arg, s *state) flow {
+	code, reason := x.scriptText(file)
+	if strings.HasPrefix(string(file.Path), string(pipePrefix)) {
+		return x.explore(s, func(x *step) flow { return x.evaluate(path.With(code)) })
+	}
+	src := &source{span: path.Span, detached: true, isScript: true}
+	src.setText(code)
+	src.origin = Origin{Script: file.Path.String(), Line: 1, Statement: src.text, Fresh: file.fresh()}
+	src.installed = !file.fresh() && x.Installed(src.origin.Script)
+	var out flow
+	if reason == "" {
+		start := s.clone()
+		outer := x.lookup(s, "BASH_SOURCE")
+		start.set("BASH_SOURCE", variable{alts: scalar(path.Word)})
+		reason = x.limited(maxScriptSteps, func() { out = x.run(src, start) })
+		for _, end := range out {
+			if end.set("BASH_SOURCE", outer); end.jump == returnJump {
+				end.jump = noJump
+			}
+		}
+	}
+	if reason == "" {
+		return out
+	}
+	x.problems++
+	x.Handler.Problem(Problem{Span: path.Span, Reason: reason, Origin: src.origin})
+	s.out = Stream{}
+	return s.finish(MayFail)
+}
+
+// scriptText returns the code in file, or Anything and the reason.
+func (x *step) scriptText(file found) (code Word, reason string) {
+	if file.at.form.kind != diskForm {
+		if code, ok := x.content(file.at.content); ok && (code.Bounded() || strings.TrimSpace(string(code)) == string(Setup)) {
+			return code, ""
+		}
+		return Anything, "an earlier step wrote this script, and its text is not known"
+	}
+	text, ok := x.readFile(string(file.at.text))
+	switch {
+	case x.lstat(string(file.at.text)).special:
+		return Anything, "the script is not a regular file"
+	case len(text) > maxSourceSize:
+		return Anything, fmt.Sprintf("it passes the limit of %d bytes of code", maxSourceSize)
+	case !ok:
+		return Anything, "the script cannot be read as text"
+	}
+	return Word(text), ""
+}

@@ -1,0 +1,200 @@
+package shellparse
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A source is a piece of shell code.
+type source struct {
+	text string
+	// holes is set when text spells unknown parts as private-use characters.
+	holes bool
+	// span is where text stands in the command or, if detached, what ran it.
+	span     Span
+	detached bool
+	// origin names the script that text is the content of, or was made by.
+	origin    Origin
+	isScript  bool
+	installed bool
+}
+
+// holeRune is the character before those that stand for unknown parts in code.
+const holeRune = '\U0010FF00'
+
+// inline returns the source for code that is given to eval or to a shell.
+func (t *tracer) inline(code Word, at Span) *source {
+	src := &source{span: at, detached: true, origin: t.origin(), installed: t.src.installed}
+	src.setText(code)
+	if i := strings.Index(t.command[at.Start:at.End], src.text); i >= 0 && !t.src.detached {
+		src.span, src.detached = Span{at.Start + i, at.Start + i + len(src.text)}, false
+	}
+	return src
+}
+
+func (src *source) setText(code Word) {
+	if src.text, src.holes = string(code), !code.known(); !src.holes {
+		return
+	}
+	var b strings.Builder
+	for part := range code.Parts() {
+		if part.isHole() {
+			b.WriteRune(holeRune + rune(part[1]))
+		} else {
+			b.WriteString(string(part))
+		}
+	}
+	src.text = b.String()
+}
+
+// word returns literal text of the source as a value.
+func (src *source) word(text string) Word {
+	if !src.holes {
+		return Word(text)
+	}
+	for hole := Number[1]; hole <= nul[1]; hole++ {
+		text = strings.ReplaceAll(text, string(holeRune+rune(hole)), string([]byte{holeMark, hole}))
+	}
+	return Word(text)
+}
+
+// extent returns the bytes of the source that node covers.
+func (src *source) extent(node syntax.Node) (start, end int) {
+	end = min(int(node.End().Offset()), len(src.text))
+	return min(int(node.Pos().Offset()), end), end
+}
+
+func (t *tracer) span(node syntax.Node) Span {
+	if t.src.detached {
+		return t.src.span
+	}
+	start, end := t.src.extent(node)
+	return Span{t.src.span.Start + start, t.src.span.Start + end}
+}
+
+// origin describes the statement being traced, if it is in a script.
+func (t *tracer) origin() Origin {
+	origin := t.src.origin
+	if !t.src.isScript || t.stmt == nil {
+		return origin
+	}
+	text := t.src.text
+	start, end := t.src.extent(t.stmt)
+	for _, redirect := range t.stmt.Redirs {
+		_, last := t.src.extent(redirect)
+		end = max(end, last)
+	}
+	// Whole lines, because a fragment such as $x stands in any script.
+	start = strings.LastIndexByte(text[:start], '\n') + 1
+	if i := strings.IndexByte(text[end:], '\n'); i >= 0 {
+		end += i
+	} else {
+		end = len(text)
+	}
+	t.steps += (end - start) / bytesPerStep
+	origin.Line, origin.Statement = int(t.stmt.Pos().Line()), text[start:end]
+	return origin
+}
+
+type parsed struct {
+	stmts []*syntax.Stmt
+	err   error
+}
+
+// parse returns the statements of src. After a syntax error it returns those
+// before it, which Bash runs all the same.
+func (t *tracer) parse(src *source) []*syntax.Stmt {
+	result, ok := t.parsed[src.text]
+	if !ok {
+		if len(src.text) > maxSourceSize {
+			exceed(maxSourceSize, "bytes of code")
+		}
+		for stmt, err := range t.bash().StmtsSeq(t.reader(src.text)) {
+			if err != nil {
+				result.err = err
+			} else if result.err == nil {
+				result.stmts = append(result.stmts, stmt)
+			}
+		}
+		if t.scripts > 0 {
+			if t.parsed == nil {
+				t.parsed = map[string]parsed{}
+			}
+			t.parsed[src.text] = result
+		}
+	}
+	if result.err != nil {
+		t.syntaxError(src, result.err)
+	}
+	return result.stmts
+}
+
+func (t *tracer) bash() *syntax.Parser {
+	if t.parser == nil {
+		t.parser = syntax.NewParser()
+	}
+	return t.parser
+}
+
+func (t *tracer) syntaxError(src *source, err error) {
+	at, text := src.span, err.Error()
+	var pos syntax.Pos
+	if e, ok := errors.AsType[syntax.ParseError](err); ok {
+		pos, text = e.Pos, e.Text
+	} else if e, ok := errors.AsType[syntax.LangError](err); ok {
+		pos, text = e.Pos, e.Feature+" are not Bash"
+	}
+	if offset := int(pos.Offset()); pos.IsValid() && !src.detached && offset < len(src.text) {
+		_, size := utf8.DecodeRuneInString(src.text[offset:])
+		at = Span{at.Start + offset, at.Start + offset + size}
+	}
+	t.untraceable(at, fmt.Sprintf("it has a syntax error (%s)", text))
+}
+
+// A codeReader feeds the parser, which recurses without a limit of its own.
+// The parser reads a kilobyte at a time, so looking at the stack on each read
+// stops it long before the stack overflows.
+type codeReader struct {
+	strings.Reader
+	t *tracer
+}
+
+// maxFrames is more than the tracer and the parser need for maxNesting levels each.
+const maxFrames = 30 * maxNesting
+
+func (t *tracer) reader(text string) *codeReader {
+	r := &codeReader{t: t}
+	r.Reset(text)
+	return r
+}
+
+func (r *codeReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if r.Len() > 0 && int64(r.Len()) < r.Size() && runtime.Callers(maxFrames, frame[:]) > 0 {
+		exceed(maxNesting, "levels of nesting")
+	}
+	n, err := r.Reader.Read(p)
+	r.t.spend(n / 16)
+	return n, err
+}
+
+// run traces src in the current shell.
+func (t *tracer) run(src *source, s *state) flow {
+	if t.scripts > maxScriptDepth {
+		t.untraceable(src.span, fmt.Sprintf("it passes the limit of %d scripts inside each other", maxScriptDepth))
+		return s.finish(MayFail)
+	}
+	saved := t.context
+	t.src, t.stmt = src, nil
+	stmts := t.parse(src)
+	t.scripts++
+	s.status = Succeeds
+	out := t.stmts(stmts, flow{s})
+	t.context = saved
+	return out
+}

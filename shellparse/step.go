@@ -1,0 +1,90 @@
+package shellparse
+
+// A step is one pass over one simple piece of the command.
+//
+// Whenever a value has alternatives, the step picks one and carries on as a
+// plain interpreter would. explore then repeats it for every other combination.
+type step struct {
+	*tracer
+	state *state
+
+	choices []choice
+	next    int // how many of choices this pass has made
+	ways    int // the product of their sizes
+
+	// substituted is the status of the last command substitution.
+	substituted Status
+	pipes       int // process substitutions made
+	// looping is set while the words of a for loop are expanded.
+	looping bool
+	// stats keeps the answers of stat consistent until the files change.
+	stats     map[statKey]found
+	statFiles *node
+}
+
+type choice struct{ taken, size int }
+
+// explore runs pass on a copy of s for each combination of the choices it makes.
+func (t *tracer) explore(s *state, pass func(*step) flow) (out flow) {
+	var choices []choice
+	for {
+		t.spend(1)
+		x := &step{tracer: t, state: s.clone(), choices: choices, ways: 1, substituted: Succeeds}
+		result := pass(x)
+		choices = x.choices[:x.next]
+		for len(choices) > 0 && choices[len(choices)-1].taken == choices[len(choices)-1].size-1 {
+			choices = choices[:len(choices)-1]
+		}
+		if out == nil && len(result) == 1 {
+			out = result
+		} else {
+			out = t.add(out, result...)
+		}
+		if len(choices) == 0 {
+			return out
+		}
+		choices[len(choices)-1].taken++
+	}
+}
+
+// choose returns a number below size; other passes get the others.
+func (x *step) choose(size int) int {
+	if size == 1 {
+		return 0
+	}
+	if x.next == len(x.choices) {
+		x.choices = append(x.choices, choice{})
+	}
+	c := &x.choices[x.next]
+	c.size, c.taken = size, min(c.taken, size-1)
+	x.next++
+	x.ways = min(x.ways*size, maxSteps)
+	return c.taken
+}
+
+func (x *step) either() bool { return x.choose(2) == 0 }
+
+// affords reports whether the step can take size more alternatives one by one.
+func (x *step) affords(size int) bool { return x.ways*size <= maxWays }
+
+// oneOf picks one of words or, when that costs too much, a word that covers them all.
+func (x *step) oneOf(words []Word) Word {
+	if len(words) > 1 && !x.affords(len(words)) {
+		return generalize(words)
+	}
+	return words[x.choose(len(words))]
+}
+
+// repeat calls run until the world stops changing.
+func (x *step) repeat(run func()) {
+	defer func(was bool) { x.repeating = was }(x.repeating)
+	x.repeating = true
+	for seen := x.state.world; ; {
+		x.spend(1)
+		run()
+		changed := seen.merge(x.tracer, x.state.world)
+		if x.state.world = seen; !changed {
+			return
+		}
+	}
+}

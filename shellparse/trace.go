@@ -1,0 +1,143 @@
+package shellparse
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Config describes the shell that would run the command.
+type Config struct {
+	// Dir is the absolute directory that the command starts in.
+	Dir string
+	// Env is the starting environment, as "NAME=value". If SHELL names zsh,
+	// the command is traced with that shell's differences in mind.
+	Env []string
+	// Disk is the file system. Nil means [HostDisk].
+	Disk Disk
+	// Handler receives the trace. It must not be nil.
+	Handler Handler
+	// Installed reports whether the file at a resolved path is an installed
+	// tool rather than the user's script. Nil means that none is.
+	Installed func(path string) bool
+}
+
+// Trace follows every way that code may run, and tells cfg.Handler about it.
+// It only reads the disk, and always ends: past a limit on size, nesting or
+// work it reports a [Problem].
+func Trace(code string, cfg Config) {
+	t := newTracer(cfg)
+	t.command = code
+	whole := Span{0, len(code)}
+	t.src = &source{text: code, span: whole}
+	reason := t.limited(maxSteps, func() {
+		s := t.start()
+		if strings.Contains(code, "\x00") {
+			t.untraceable(whole, "it contains a NUL byte")
+			return
+		}
+		t.exit(t.run(t.src, s))
+		t.replayJobs()
+	})
+	if reason != "" {
+		t.untraceable(whole, reason)
+	}
+}
+
+// Resolve returns the places that op on path reaches, as [Command.Report] does
+// for a program that starts in dir. It reports false if it cannot tell. A nil
+// disk means [HostDisk].
+func Resolve(disk Disk, dir string, op Op, reach Reach, path Word) (targets []Target, ok bool) {
+	t := newTracer(Config{Disk: disk})
+	reason := t.limited(maxSteps, func() {
+		var ends []ending
+		ends, ok = view{tracer: t, dir: Word(dir)}.reached(op, reach, path)
+		for _, end := range ends {
+			targets = append(targets, end.target())
+		}
+	})
+	return targets, ok && reason == ""
+}
+
+// A tracer holds what is common to all the ways a command may run.
+type tracer struct {
+	Config
+	context
+	command string
+
+	steps    int
+	problems int // how many untraceable steps were reported
+	looked   int // directory entries seen in looking for symlinks
+	jobs     []job
+	links    []madeLink
+
+	parser   *syntax.Parser
+	parsed   map[string]parsed
+	defined  map[functionKey]*function
+	patterns map[string]*regexp.Regexp
+	cache    diskCache
+}
+
+// A context is where the tracer is in the code. It changes like a stack.
+type context struct {
+	src  *source
+	stmt *syntax.Stmt // the innermost statement in src
+	call *frame       // the innermost function call
+
+	budget    int
+	nesting   int
+	scripts   int  // scripts, shells and evals in progress
+	loops     int  // loops that break can leave
+	unrolled  int  // product of the lengths of the for loops in progress, or 0
+	repeating bool // inside a search for a fixed point
+	condition bool // set -e is suspended
+	sourcing  bool // return leaves a sourced file
+	inTrap    bool
+}
+
+func newTracer(cfg Config) *tracer {
+	if cfg.Disk == nil {
+		cfg.Disk = HostDisk{}
+	}
+	if cfg.Installed == nil {
+		cfg.Installed = func(string) bool { return false }
+	}
+	return &tracer{Config: cfg, context: context{budget: maxSteps}}
+}
+
+// start returns the state that the command begins in.
+func (t *tracer) start() *state {
+	s := &state{last: Anything}
+	s.dir, s.pwd = Word(path.Clean(t.Dir)), Word(path.Clean(t.Dir))
+	if !s.dir.IsAbs() {
+		s.dir, s.pwd = Anything, Anything
+	} else if ends, _ := s.view(t).resolve(s.dir, followLast); len(ends) == 1 {
+		s.dir = ends[0].at.path
+	}
+	if shell, _ := t.getenv("SHELL"); path.Base(shell) == "zsh" {
+		s.opts = zshOptions
+	}
+	s.set("PWD", variable{alts: scalar(s.pwd), exported: true})
+	return s
+}
+
+func (t *tracer) getenv(name string) (value string, ok bool) {
+	for _, pair := range t.Env {
+		if len(pair) > len(name) && pair[len(name)] == '=' && pair[:len(name)] == name {
+			value, ok = pair[len(name)+1:], true
+		}
+	}
+	return value, ok
+}
+
+func (t *tracer) untraceable(at Span, reason string) {
+	t.problems++
+	t.Handler.Problem(Problem{Kind: Untraceable, Span: at, Reason: reason, Origin: t.origin()})
+}
+
+// unsupported fails closed on syntax that the tracer has no model of.
+func (t *tracer) unsupported(node syntax.Node) {
+	t.untraceable(t.span(node), "this syntax is not supported")
+}

@@ -1,0 +1,99 @@
+package shellparse
+
+import "strings"
+
+// Traps are stored as functions, under names that no command can have.
+const (
+	exitTrap   = "\x00exit"
+	errTrap    = "\x00err"
+	debugTrap  = "\x00debug"
+	signalTrap = "\x00signal"
+)
+
+func trapName(signal string) string {
+	switch strings.ToUpper(signal) {
+	case "EXIT", "0":
+		return exitTrap
+	case "ERR":
+		return errTrap
+	case "DEBUG", "RETURN", "CHLD", "SIGCHLD":
+		return debugTrap
+	}
+	return signalTrap
+}
+
+func (x *step) trap(args []Arg) flow {
+	s := x.state
+	if _, args = parseOptions(args, ""); len(args) < 2 {
+		return x.prints(Stream{}, MayFail)
+	}
+	var handler *function
+	if code := args[0]; code.Word != "-" && x.isCode(code) {
+		handler = x.define(functionKey{x.stmt, code.Word}, func() *function {
+			src := x.inline(code.Word, code.Span)
+			return &function{src: src, body: x.parse(src)}
+		})
+	}
+	for _, signal := range args[1:] {
+		name := debugTrap // It may run at any time, which covers an unknown signal.
+		if text, ok := signal.Word.Known(); ok {
+			name = trapName(text)
+		}
+		old, _ := s.funcs.get(name)
+		if name == exitTrap || name == errTrap {
+			old = nil
+		}
+		s.funcs = s.funcs.with(name, union(old, []*function{handler}))
+	}
+	s.opts |= hasTraps
+	return x.mayTrap(debugTrap, s.finish(Succeeds))
+}
+
+// clearTraps starts a subshell, which keeps only the traps that set -E and set -T can pass on.
+func (s *state) clearTraps() {
+	if s.has(hasTraps) {
+		s.funcs = s.funcs.with(exitTrap, []*function{nil}).with(signalTrap, []*function{nil})
+	}
+}
+
+// mayTrap returns in, with the states that follow if the named trap runs there.
+func (t *tracer) mayTrap(name string, in flow) (out flow) {
+	if t.inTrap {
+		return in
+	}
+	t.inTrap = true
+	for _, s := range in {
+		handlers, _ := s.funcs.get(name)
+		for _, handler := range handlers {
+			if handler == nil || s.jump != noJump {
+				continue
+			}
+			for _, end := range t.within(handler, s.clone()) {
+				if end.jump == noJump {
+					end.status = s.status
+				}
+				out = t.add(out, end)
+			}
+		}
+	}
+	t.inTrap = false
+	return t.add(out, in...)
+}
+
+// exit ends a shell: it stops all jumps and runs the traps that are due.
+func (t *tracer) exit(in flow) flow {
+	trapped := false
+	stop := func(f flow) flow {
+		for _, s := range f {
+			s.jump, s.levels, trapped = noJump, 0, trapped || s.has(hasTraps)
+		}
+		return f
+	}
+	if stop(in); !trapped {
+		return in
+	}
+	// A shell that a trap starts has traps of its own.
+	defer func(was bool) { t.inTrap = was }(t.inTrap)
+	t.inTrap = false
+	return stop(t.mayTrap(exitTrap, stop(t.mayTrap(signalTrap, in))))
+}

@@ -1,0 +1,310 @@
+package shellparse
+
+import (
+	"slices"
+	"strings"
+)
+
+// A variable is what a shell variable may hold. The positional parameters are
+// the array "@", and the directory stack is the array dirStack.
+type variable struct {
+	alts     []binding // never empty
+	exported bool
+	attrs    attributes // those that it may have
+	span     Span       // where the command last set it
+	// The variable is local to a call whose depth is in this range; 0 is global.
+	minScope, maxScope int
+}
+
+type attributes uint8
+
+const (
+	readOnly attributes = 1 << iota
+	integer
+	recased
+	nameRef
+	associative
+)
+
+// A binding is one alternative of a variable. A scalar is an array of one.
+type binding struct {
+	elems []Word
+	keys  []Word // of an associative array
+	// samples counts the elements at the end that may repeat, swap or be
+	// missing. In a scalar it marks one line that stands for several.
+	samples  int
+	presence presence
+}
+
+type presence uint8
+
+const (
+	isSet presence = iota
+	isUnset
+	// notInherited is missing from the starting environment. It counts as
+	// unset, but its value is unknown, since a start-up file may have set it.
+	notInherited
+)
+
+func scalar(w Word) []binding { return []binding{{elems: []Word{w}}} }
+func unset() []binding        { return []binding{{presence: isUnset}} }
+
+// list returns the array of args.
+func list(args []Arg) binding {
+	var b binding
+	for _, arg := range args {
+		b = b.push(arg)
+	}
+	return b
+}
+
+// push appends to b in place.
+func (b binding) push(arg Arg) binding {
+	b.elems = append(b.elems, arg.Word)
+	if arg.Many || b.samples > 0 {
+		b.samples++
+	}
+	return b
+}
+
+func (b binding) isSet() bool { return b.presence == isSet }
+
+// firm returns how many leading elements are exactly known.
+func (b binding) firm() int { return len(b.elems) - b.samples }
+
+// scalar returns the value of $name.
+func (b binding) scalar() Word {
+	switch {
+	case b.presence == notInherited:
+		return Anything
+	case len(b.elems) == 0:
+		return ""
+	case b.firm() == 0:
+		return generalize(b.elems)
+	}
+	return b.elems[0]
+}
+
+func (b binding) equal(other binding) bool {
+	return b.presence == other.presence && b.samples == other.samples &&
+		slices.Equal(b.elems, other.elems) && slices.Equal(b.keys, other.keys)
+}
+
+// join returns a variable that covers both, and whether that is more than v.
+func (v variable) join(other variable) (variable, bool) {
+	old := v
+	v.alts = slices.Clip(v.alts)
+	for _, b := range other.alts {
+		if !slices.ContainsFunc(v.alts, func(have binding) bool { return have.covers(b) }) {
+			v.alts = append(v.alts, b)
+		}
+	}
+	if len(v.alts) > maxAlternatives {
+		v.alts = []binding{widenBindings(v.alts)}
+	}
+	v.exported = v.exported || other.exported
+	v.attrs |= other.attrs
+	v.minScope, v.maxScope = min(v.minScope, other.minScope), max(v.maxScope, other.maxScope)
+	if v.span == (Span{}) {
+		v.span = other.span
+	}
+	return v, !slices.EqualFunc(v.alts, old.alts, binding.equal) || v.exported != old.exported ||
+		v.attrs != old.attrs || v.minScope != old.minScope || v.maxScope != old.maxScope
+}
+
+// covers reports whether b stands for everything that other does.
+func (b binding) covers(other binding) bool {
+	if b.equal(other) {
+		return true
+	}
+	if !b.isSet() || !other.isSet() || b.firm() > 0 || b.samples < 2 || len(other.elems) < 2 {
+		return false
+	}
+	return !slices.ContainsFunc(other.elems, func(w Word) bool { return !slices.Contains(b.elems, w) })
+}
+
+// widenBindings returns one binding that covers all of alts.
+func widenBindings(alts []binding) binding {
+	var words []Word
+	scalars := true
+	for _, b := range alts {
+		scalars = scalars && len(b.elems) <= 1 && b.samples == 0
+		if len(b.elems) == 0 {
+			words = append(words, b.scalar())
+		}
+		words = append(words, b.elems...)
+	}
+	if scalars {
+		return binding{elems: []Word{generalize(words)}}
+	}
+	// Nothing stands in for an empty array: samples may all be missing.
+	words = bounded(slices.DeleteFunc(words, func(w Word) bool { return w == "" }))
+	return binding{elems: words, samples: len(words)}
+}
+
+func (s *state) set(name string, v variable) { s.vars = s.vars.with(name, v) }
+
+// lookup returns all that the variable may hold in s.
+func (t *tracer) lookup(s *state, name string) variable {
+	if v, ok := s.vars.get(name); ok {
+		return v
+	}
+	if b, ok := shellVariable(name); ok {
+		return variable{alts: []binding{b}}
+	}
+	if s.cleanEnv {
+		return variable{alts: unset()}
+	}
+	// The caller's OLDPWD is not that of the shell which will run the command.
+	if value, ok := t.getenv(name); ok && name != "OLDPWD" {
+		return variable{alts: scalar(Word(value)), exported: true}
+	}
+	return variable{alts: []binding{{presence: notInherited}}}
+}
+
+// shellVariable returns the value of a variable that the shell itself sets.
+func shellVariable(name string) (binding, bool) {
+	var value Word
+	switch name {
+	case "@", dirStack:
+		return binding{}, true
+	case "PIPESTATUS", "BASH_VERSINFO", "GROUPS", "BASH_LINENO":
+		return binding{elems: []Word{Number}, samples: 1}, true
+	case "BASH_REMATCH", "FUNCNAME", "DIRSTACK", "BASH_ARGV", "BASH_COMMAND", "BASH_EXECUTION_STRING":
+		return binding{elems: []Word{Anything}, samples: 1}, true
+	case "?", "$", "!", "RANDOM", "SRANDOM", "SECONDS", "EPOCHSECONDS", "LINENO", "BASHPID", "PPID",
+		"UID", "EUID", "SHLVL", "OPTIND", "BASH_SUBSHELL":
+		value = Number
+	case "-", "EPOCHREALTIME", "HOSTNAME", "HOSTTYPE", "OSTYPE", "MACHTYPE", "BASH_VERSION", "SHELLOPTS", "BASHOPTS":
+		value = Name
+	case "0":
+		value = "bash"
+	case "BASH":
+		value = "/bin/bash"
+	case "IFS":
+		value = " \t\n"
+	default:
+		return binding{}, false
+	}
+	return binding{elems: []Word{value}}, true
+}
+
+// pin picks one alternative of a variable, and makes it the only one in s, so
+// that all uses in this step and in the branch it decides agree.
+func (x *step) pin(s *state, name string) variable {
+	v := x.lookup(s, name)
+	if len(v.alts) > 1 {
+		if x.affords(len(v.alts)) {
+			i := x.choose(len(v.alts))
+			v.alts = v.alts[i : i+1]
+		} else {
+			v.alts = []binding{widenBindings(v.alts)}
+		}
+		s.set(name, v)
+	}
+	return v
+}
+
+// binding returns one value of the variable, following name references.
+func (x *step) binding(name string) binding {
+	if name == "_" {
+		return binding{elems: []Word{x.state.last}}
+	}
+	name, ok := x.deref(name)
+	if !ok {
+		return binding{elems: []Word{Anything}, samples: 1}
+	}
+	return x.pin(x.state, name).alts[0]
+}
+
+// deref returns the variable that name refers to, which is usually itself.
+func (x *step) deref(name string) (string, bool) {
+	for range maxLinkHops {
+		if v, _ := x.state.vars.get(name); v.attrs&nameRef == 0 {
+			return name, true
+		}
+		target, ok := x.pin(x.state, name).alts[0].scalar().Known()
+		if !ok || !validName(target) {
+			break
+		}
+		name = target
+	}
+	return "", false
+}
+
+// assign gives a variable a value, as its attributes allow.
+func (x *step) assign(name string, b binding, at Span) {
+	name, ok := x.deref(name)
+	if !ok {
+		x.untraceable(at, "it assigns through a name reference that is not known")
+		return
+	}
+	x.checkSpecial(name, b, at)
+	v := x.lookup(x.state, name)
+	old := v
+	v.alts, v.span = []binding{b}, at
+	v.exported = v.exported || x.state.has(allExport)
+	// An attribute may hold in only some branches, so each adds an alternative.
+	if v.attrs&integer != 0 {
+		x.arithmeticText(b.scalar(), at)
+		v.alts = append(v.alts, scalar(Number)...)
+	}
+	if v.attrs&recased != 0 {
+		v.alts = append(v.alts, b.mapped(strings.ToLower), b.mapped(strings.ToUpper))
+	}
+	if v.attrs&readOnly != 0 {
+		v, _ = v.join(old)
+	}
+	x.state.set(name, v)
+}
+
+func (x *step) assignText(name string, value Arg) { x.assign(name, list([]Arg{value}), value.Span) }
+
+func (b binding) mapped(change func(string) string) binding {
+	b.elems = slices.Clone(b.elems)
+	for i, w := range b.elems {
+		b.elems[i] = Word(change(string(w)))
+	}
+	return b
+}
+
+// checkSpecial fails closed on the variables through which Bash runs code or
+// changes what a command name means.
+func (x *step) checkSpecial(name string, b binding, at Span) {
+	switch name {
+	case "BASH_ALIASES", "BASH_CMDS", "BASH_ARGV0", "DIRSTACK", "EXECIGNORE":
+		x.untraceable(at, "it sets "+name+", which changes how the shell works")
+	case "PS0", "PS4", "PROMPT_COMMAND":
+		if w := b.scalar(); name == "PROMPT_COMMAND" || !w.Bounded() || strings.Contains(string(w), "$(") || strings.ContainsAny(string(w), "`\\") {
+			x.untraceable(at, "it sets "+name+", which the shell runs as code")
+		}
+	case "GLOBIGNORE":
+		x.state.opts |= dotGlob
+	case "POSIXLY_CORRECT":
+		x.state.opts |= posix
+	}
+}
+
+// forget makes every variable that the command has set unknown, after a step
+// that assigned to a name that is not known.
+func (x *step) forget() {
+	for name, v := range x.state.vars.all() {
+		x.spend(1)
+		if validName(name) && v.span != (Span{}) && name != "PWD" {
+			v, _ = v.join(variable{alts: scalar(Anything), minScope: v.minScope})
+			x.state.set(name, v)
+		}
+	}
+}
+
+func validName(name string) bool {
+	for i := range len(name) {
+		if c := name[i]; c != '_' && !isLetter(c) && (i == 0 || !isDigit(c)) {
+			return false
+		}
+	}
+	return name != ""
+}
+
+func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
