@@ -30,8 +30,8 @@ func (c *call) placements(follow bool) []placement {
 	}
 	var all []placement
 	// A list at the end may be empty, which makes the operand before it the destination.
-	for last := len(c.operands) - 1; last >= 0; last-- {
-		dest, sources := c.operands[last], c.operands[:last]
+	for last, dest := range slices.Backward(c.operands) {
+		sources := c.operands[:last]
 		if len(c.operands)-last > maxLists {
 			c.Untraceable(dest, "too many lists could be the destination of "+c.name)
 			break

@@ -165,7 +165,7 @@ func (c *call) makeDir(dir sh.Arg, parents, acts bool) {
 // makeDetours reports the directories that mkdir -p makes on its way and then
 // leaves again through "..".
 func (c *call) makeDetours(dir sh.Arg) {
-	for end := 0; end < min(len(dir.Word), maxPath); end++ {
+	for end := range min(len(dir.Word), maxPath) {
 		if rest := string(dir.Word[end:]); end > 0 && (rest == "/.." || strings.HasPrefix(rest, "/../")) {
 			if detour := dir.With(dir.Word[:end]); c.Stat(detour.Word).Kind != sh.Directory {
 				c.Report(sh.Alter, sh.Single, detour)
