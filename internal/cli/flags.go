@@ -18,7 +18,7 @@ func (f profileFlag) Set(text string) error { return f.UnmarshalText([]byte(text
 func (profileFlag) Type() string            { return "name" }
 
 func addProfileFlag(flags *pflag.FlagSet, profile *policy.Profile) {
-	flags.Var(profileFlag{profile}, "profile", "strict, or relaxed to refuse only changes")
+	flags.Var(profileFlag{profile}, "profile", "strict, or relaxed to allow reads")
 }
 
 // A format is the value of --format.
