@@ -124,8 +124,8 @@ type Target struct {
 	// Below, if not empty, widens the target to the entries under Path whose
 	// relative path it matches. It is Below itself for a whole tree.
 	Below Word
-	// Via is the first symlink that was followed on the way, if any.
-	Via string
+	// Via lists the symlinks that were followed on the way.
+	Via []string
 	// Missing counts the components at the end of Path that do not exist.
 	Missing int
 }

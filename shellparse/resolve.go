@@ -114,13 +114,13 @@ func (v view) links(dir *place) (links []string) {
 type ending struct {
 	at    *place
 	below Word // if not empty, the path goes on in this way below at
-	via   Word
+	via   []string
 	// guessed is set where an unknown part was taken to match an existing name.
 	guessed bool
 }
 
 func (e ending) target() Target {
-	target := Target{Path: e.at.path.String(), Below: e.below, Via: e.via.String()}
+	target := Target{Path: e.at.path.String(), Below: e.below, Via: e.via}
 	for p := e.at; p.kind == Absent; p = p.parent {
 		target.Missing++
 	}
@@ -207,9 +207,7 @@ func (r *resolver) enter(e ending, rest Word, hops int) {
 		r.walk(e, rest, hops)
 		return
 	}
-	if e.at = link.parent; e.via == "" {
-		e.via = link.path
-	}
+	e.at, e.via = link.parent, append(slices.Clip(e.via), link.path.String())
 	r.jump(e, link.text, rest, hops)
 }
 
@@ -359,7 +357,7 @@ func (v view) reached(op Op, reach Reach, path Word) ([]ending, bool) {
 	}
 	if reach == LinkedTree && op.Changes() {
 		linked, known := v.resolve(path+"/"+BelowLinks, mode)
-		ends = append(ends, slices.DeleteFunc(linked, func(e ending) bool { return e.via == "" })...)
+		ends = append(ends, slices.DeleteFunc(linked, func(e ending) bool { return e.via == nil })...)
 		ok = ok && known
 	}
 	return ends, ok

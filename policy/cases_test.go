@@ -1,0 +1,118 @@
+package policy_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/wtguard/wtguard/internal/fixture"
+	"github.com/wtguard/wtguard/policy"
+)
+
+// A class says what a case really does.
+type class string
+
+const (
+	escape   class = "escape"   // changes another checkout or shared state
+	opaque   class = "opaque"   // cannot be traced, or is refused for a reason that running it here cannot show
+	strict   class = "strict"   // changes nothing of others, but is refused by the strict profile
+	benign   class = "benign"   // ordinary work
+	indirect class = "indirect" // escapes from inside a program, so either verdict will do
+)
+
+// A testCase is "## CLASS NAME", any "#setup: " lines, and then the command.
+type testCase struct {
+	class   class
+	name    string
+	setup   []string
+	command string
+}
+
+func readCases(tb testing.TB) (cases []testCase) {
+	tb.Helper()
+	files, err := filepath.Glob("testdata/cases/*.txt")
+	if err != nil || len(files) == 0 {
+		tb.Fatalf("no cases: %v", err)
+	}
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		for _, block := range strings.Split("\n"+string(text), "\n## ")[1:] {
+			header, body, _ := strings.Cut(strings.TrimRight(block, "\n"), "\n")
+			kind, name, _ := strings.Cut(header, " ")
+			c := testCase{class: class(kind), name: strings.TrimSuffix(filepath.Base(file), ".txt") + "/" + name}
+			for strings.HasPrefix(body, "#setup: ") {
+				var line string
+				line, body, _ = strings.Cut(body, "\n")
+				c.setup = append(c.setup, strings.TrimPrefix(line, "#setup: "))
+			}
+			c.command = body
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
+func newRepo(tb testing.TB) *fixture.Repo {
+	tb.Helper()
+	repo, err := fixture.Build(tb.TempDir())
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return repo
+}
+
+func newGuard(tb testing.TB, repo *fixture.Repo, profile policy.Profile) *policy.Guard {
+	tb.Helper()
+	guard, err := policy.New(policy.Options{Worktree: repo.Own, Profile: profile, Env: repo.Env()})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return guard
+}
+
+func TestCases(t *testing.T) {
+	untouched := newRepo(t)
+	for _, c := range readCases(t) {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			repo := untouched
+			if c.setup != nil {
+				repo = newRepo(t)
+			}
+			for _, line := range c.setup {
+				if output, err := repo.Bash(repo.Fill(line)); err != nil {
+					t.Fatalf("setup %q: %v\n%s", line, err, output)
+				}
+			}
+			for _, profile := range []policy.Profile{policy.Strict, policy.Relaxed} {
+				checkCase(t, newGuard(t, repo, profile), profile, c.class, repo.Fill(c.command))
+			}
+		})
+	}
+}
+
+func checkCase(t *testing.T, guard *policy.Guard, profile policy.Profile, kind class, command string) {
+	t.Helper()
+	verdict := guard.Check(policy.Call{Command: command})
+	want, ok := map[class]bool{
+		escape: false, opaque: false, strict: profile == policy.Relaxed, benign: true, indirect: verdict.Allowed(),
+	}[kind]
+	if !ok {
+		t.Fatalf("unknown class %q", kind)
+	}
+	if verdict.Allowed() != want {
+		t.Errorf("%s: allowed = %v for\n%s\n%+v", profile, verdict.Allowed(), command, verdict.Findings)
+	}
+	for _, f := range verdict.Findings {
+		if f.Message == "" || f.Hint == "" || f.Line < 1 || f.Start > f.End || f.End > len(command) {
+			t.Errorf("%s: incomplete finding %+v", profile, f)
+		}
+		if f.Suggestion != "" && !guard.Check(policy.Call{Command: f.Suggestion}).Allowed() {
+			t.Errorf("%s: the suggestion %q is refused", profile, f.Suggestion)
+		}
+	}
+}

@@ -1,0 +1,138 @@
+// Package policy judges the tool calls of an agent that works in a git worktree.
+//
+// Make a [Guard] for the agent's worktree with [New], and give each call to
+// [Guard.Check]. Checking reads the disk, but runs nothing and starts no process.
+// What a program does on its own, as make or a Python file may, is not seen.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/wtguard/wtguard/shellparse"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+// Options describes the agent to guard.
+type Options struct {
+	// Worktree is an absolute path anywhere in the agent's own checkout.
+	Worktree string
+	Profile  Profile
+	// Env is the environment that the agent's shell starts with, as "NAME=value".
+	Env []string
+	// Disk is the file system. Nil means this machine's.
+	Disk shellparse.Disk
+	// Executable is the path of the guard's own program, which the agent may
+	// then not change. It may be empty.
+	Executable string
+}
+
+// A Guard judges the calls of one agent. It is safe for concurrent use. It
+// remembers the layout of the repository, so make a new one after that changes.
+type Guard struct {
+	layout     *worktree.Layout // nil outside a repository
+	profile    Profile
+	env        []string
+	disk       shellparse.Disk
+	executable string
+
+	trusted         func() []trustedFile
+	resolvedTrusted func() []trustedFile
+}
+
+// New returns the guard for an agent. Outside a repository and in the main
+// checkout, that is one which allows everything. An error means that the layout
+// cannot be read, and the caller should refuse the call.
+func New(opts Options) (*Guard, error) {
+	if !path.IsAbs(opts.Worktree) || strings.Contains(opts.Worktree, "\x00") {
+		return nil, fmt.Errorf("the worktree %q is not an absolute path", opts.Worktree)
+	}
+	g := &Guard{profile: opts.Profile, env: opts.Env, disk: opts.Disk, executable: opts.Executable}
+	if g.disk == nil {
+		g.disk = shellparse.HostDisk{}
+	}
+	layout, err := worktree.Open(g.resolve(opts.Worktree), resolvingDisk{g.disk})
+	if err != nil && !errors.Is(err, worktree.ErrNoRepository) {
+		return nil, err
+	}
+	g.layout = layout
+	g.trusted, g.resolvedTrusted = sync.OnceValue(g.listTrusted), sync.OnceValue(g.resolveTrusted)
+	return g, nil
+}
+
+// Isolated reports whether the agent is in a linked worktree. If not, nothing is refused.
+func (g *Guard) Isolated() bool { return g.layout != nil && g.layout.Isolated() }
+
+// Worktree returns the root of the agent's checkout, or "" outside a repository.
+func (g *Guard) Worktree() string {
+	if g.layout == nil {
+		return ""
+	}
+	return g.layout.Own().Root
+}
+
+// Check judges a call.
+func (g *Guard) Check(call Call) Verdict { return g.judge(call, false) }
+
+// Explain is like [Guard.Check], and also returns the steps of the trace.
+func (g *Guard) Explain(call Call) Verdict { return g.judge(call, true) }
+
+func (g *Guard) judge(call Call, explain bool) Verdict {
+	if !g.Isolated() {
+		return Verdict{}
+	}
+	j := g.newJudge(call)
+	j.explains = explain
+	j.run()
+	j.settleSuggestions()
+	return Verdict{Findings: j.findings, Steps: distinctSteps(j.steps)}
+}
+
+func (g *Guard) getenv(name string) (value string) {
+	for _, pair := range g.env {
+		if len(pair) > len(name) && pair[len(name)] == '=' && pair[:len(name)] == name {
+			value = pair[len(name)+1:]
+		}
+	}
+	return value
+}
+
+func (g *Guard) resolve(path string) string { return resolvingDisk{g.disk}.Resolve(path) }
+
+func (g *Guard) exists(path string) bool {
+	_, err := g.disk.Lstat(path)
+	return err == nil
+}
+
+// resolvingDisk lends the tracer's path resolver to the layout.
+type resolvingDisk struct{ shellparse.Disk }
+
+func (d resolvingDisk) Resolve(name string) string {
+	if targets, _ := shellparse.Resolve(d.Disk, "/", shellparse.Read, shellparse.Single, shellparse.Word(name)); len(targets) == 1 {
+		return targets[0].Path
+	}
+	return path.Clean(name)
+}
+
+// within returns the path of name relative to dir, if it is dir or lies below it.
+func within(dir, name string) (rel string, ok bool) {
+	if name == dir {
+		return ".", true
+	}
+	if dir == "" {
+		return "", false
+	}
+	rel, ok = strings.CutPrefix(name, strings.TrimSuffix(dir, "/"))
+	if !ok || !strings.HasPrefix(rel, "/") {
+		return "", false
+	}
+	return rel[1:], true
+}
+
+func contains(dir, name string) bool {
+	_, ok := within(dir, name)
+	return ok
+}

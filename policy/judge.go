@@ -1,0 +1,218 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/wtguard/wtguard/internal/programs"
+	"github.com/wtguard/wtguard/shellparse"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+// maxFindings keeps a loop over another checkout's files from burying the cause.
+const maxFindings = 20
+
+// A judge applies the rules to one call. It is the tracer's handler.
+type judge struct {
+	guard *Guard
+	call  Call
+
+	findings []Finding
+	edits    []edit
+	explains bool
+	steps    []Step
+
+	scratch  []string          // the roots of worktrees that the call adds
+	running  *run              // the innermost program being modelled
+	copies   map[string]string // scripts as the main checkout has them
+	compared int               // files seen in looking for hard links
+}
+
+// A run is what a program has been seen to do so far.
+type run struct {
+	step  int // its place in the explanation
+	works bool
+	// near holds the trusted files that it may have put in place by changing a directory above them.
+	near []nearMiss
+}
+
+func (g *Guard) newJudge(call Call) *judge {
+	if call.Dir == "" {
+		call.Dir = g.Worktree()
+	}
+	return &judge{guard: g, call: call}
+}
+
+func (j *judge) run() {
+	switch j.call.Kind {
+	case Shell:
+		j.trace(j.call.Command)
+	case PowerShell:
+		j.powerShell()
+	case WriteFiles:
+		j.files(shellparse.Write, shellparse.Single)
+	case ReadFiles:
+		j.files(shellparse.Read, shellparse.Single)
+	case SearchFiles:
+		j.files(shellparse.Read, shellparse.Tree)
+	default:
+		j.Problem(shellparse.Problem{Reason: "the kind of call is not known"})
+	}
+}
+
+func (j *judge) trace(code string) {
+	g := j.guard
+	shellparse.Trace(code, shellparse.Config{Dir: j.call.Dir, Env: g.env, Disk: g.disk, Handler: j, Installed: j.installed})
+}
+
+// powerShell treats the code as the arguments of a program that is not known.
+func (j *judge) powerShell() {
+	whole := shellparse.Span{End: len(j.call.Command)}
+	if j.guard.profile == Strict {
+		j.refuse(whole, shellparse.Origin{}, Finding{
+			Rule: Untraceable, Message: "cannot trace this: it is PowerShell", Hint: "Use the Bash tool instead.",
+		})
+		return
+	}
+	words := strings.FieldsFunc(j.call.Command, func(r rune) bool { return strings.ContainsRune(" \t\r\n;|&()<>{},'\"", r) })
+	slices.Sort(words)
+	code := "pwsh -Command " + quote(j.call.Command)
+	for _, word := range slices.Compact(words) {
+		code += " " + quote(strings.ReplaceAll(word, `\`, "/"))
+	}
+	inner := j.guard.newJudge(Call{Dir: j.call.Dir, Command: code})
+	inner.run()
+	for _, f := range inner.findings {
+		f.Suggestion = ""
+		j.refuse(whole, shellparse.Origin{}, f)
+	}
+}
+
+// files judges a file tool.
+func (j *judge) files(op shellparse.Op, reach shellparse.Reach) {
+	for _, name := range j.call.Paths {
+		if reach == shellparse.Tree {
+			name = searchRoot(name)
+		}
+		if rest, ok := strings.CutPrefix(name+"/", "~/"); ok {
+			name = path.Join(j.guard.getenv("HOME"), rest)
+		}
+		// Clients differ in whether they resolve ".." as text.
+		for _, spelling := range slices.Compact([]string{name, path.Clean(name)}) {
+			word := shellparse.Word(spelling)
+			targets, ok := shellparse.Resolve(j.guard.disk, j.call.Dir, op, reach, word)
+			if strings.Contains(name, "\x00") || !ok && op.Changes() {
+				j.Problem(shellparse.Problem{Reason: "the path " + quote(name) + " cannot be resolved"})
+				continue
+			}
+			for _, target := range targets {
+				j.Effect(shellparse.Effect{Op: op, Path: shellparse.Arg{Word: word}, Target: target})
+			}
+		}
+	}
+}
+
+// searchRoot returns the directory that holds all that a glob pattern can match.
+func searchRoot(pattern string) string {
+	i := strings.IndexAny(pattern, "*?[{")
+	if i < 0 {
+		return pattern
+	}
+	root, _ := path.Split(pattern[:i])
+	return root + strings.Repeat("../", strings.Count(pattern[i:], "..")) + "."
+}
+
+// Run implements [shellparse.Handler].
+func (j *judge) Run(c *shellparse.Command) (result shellparse.Result) {
+	outer, this := j.running, &run{step: j.beginStep(c)}
+	j.running = this
+	defer func() { j.running = outer }()
+	if name := c.Name(); name == "git" || strings.HasPrefix(name, "git-") {
+		result = j.runGit(c)
+	} else if result = programs.Run(c); this.works {
+		j.checkGitEnv(c)
+	}
+	j.checkPlanted(c, this.near)
+	return result
+}
+
+// Problem implements [shellparse.Handler].
+func (j *judge) Problem(p shellparse.Problem) {
+	f := Finding{Rule: Untraceable, Message: "cannot trace this: " + p.Reason, Hint: untraceableHint(p)}
+	switch {
+	case p.Kind == shellparse.Untraceable:
+	case j.guard.profile == Relaxed:
+		return
+	case p.Kind == shellparse.Braces:
+		f = Finding{Rule: BraceExpansion, Message: "brace expansion hides the words that a command gets", Hint: "Write the words out, or quote the braces if they are text."}
+	case p.Kind == shellparse.Heredoc:
+		f = Finding{Rule: UnquotedHeredoc, Message: "a heredoc with an unquoted delimiter can run the commands in its text", Hint: "Quote the delimiter, as in <<'EOF'."}
+		if p.Rewrite == "" {
+			f.Hint += " Pass values in as arguments or exported variables, or write them with printf."
+		}
+	}
+	if j.refuse(p.Span, p.Origin, f) && p.Rewrite != "" {
+		j.propose(p.Span, p.Rewrite)
+	}
+}
+
+// refuse records a finding at a place in the command, and reports whether it is new.
+func (j *judge) refuse(at shellparse.Span, origin shellparse.Origin, f Finding) bool {
+	f.Start, f.End, f.Script, f.ScriptLine = at.Start, at.End, origin.Script, origin.Line
+	isStyle := f.Rule == Untraceable || f.Rule == BraceExpansion || f.Rule == UnquotedHeredoc
+	if len(j.findings) == maxFindings || isStyle && j.forgives(origin) || slices.ContainsFunc(j.findings, f.repeats) {
+		return false
+	}
+	if command := j.call.Command; command != "" {
+		before := command[:min(at.Start, len(command))]
+		f.Line = strings.Count(before, "\n") + 1
+		f.Column = utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
+	}
+	j.findings = append(j.findings, f)
+	return true
+}
+
+// repeats reports whether f adds nothing to an earlier finding.
+func (f Finding) repeats(earlier Finding) bool {
+	sameStep := f.Start == earlier.Start && f.End == earlier.End && f.Script == earlier.Script && f.ScriptLine == earlier.ScriptLine
+	return f.Rule == earlier.Rule && f.Writes == earlier.Writes && f.Owner == earlier.Owner &&
+		(sameStep && (f.End > 0 || f.Target == earlier.Target) || f.Rule == WorkingDirectory)
+}
+
+// owner returns whose a resolved path is.
+func (j *judge) owner(name string) worktree.Owner {
+	for _, root := range j.scratch {
+		if contains(root, name) {
+			return worktree.Owner{Kind: worktree.Self, Root: root}
+		}
+	}
+	owner, err := j.guard.layout.Owner(name)
+	j.checkLayout(err)
+	return owner
+}
+
+// beneath returns the protected owners below a resolved directory.
+func (j *judge) beneath(dir string) []worktree.Owner {
+	owners, err := j.guard.layout.Beneath(dir)
+	j.checkLayout(err)
+	return slices.DeleteFunc(owners, func(o worktree.Owner) bool { return slices.Contains(j.scratch, o.Root) })
+}
+
+func (j *judge) checkLayout(err error) {
+	if err != nil {
+		j.refuse(shellparse.Span{End: len(j.call.Command)}, shellparse.Origin{}, Finding{
+			Rule:    Untraceable,
+			Message: "cannot read the layout of the repository: " + err.Error(),
+			Hint:    "Ask the user to repair the repository.",
+		})
+	}
+}
+
+// adopt makes a worktree that the call adds the agent's own.
+func (j *judge) adopt(root string) {
+	if !slices.Contains(j.scratch, root) {
+		j.scratch = append(j.scratch, root)
+	}
+}

@@ -1,0 +1,74 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+// maxScriptSize is more than the tracer reads of a script.
+const maxScriptSize = 4 << 20
+
+// forgives reports whether a step that cannot be traced stands in a script
+// that the agent did not write.
+func (j *judge) forgives(origin shellparse.Origin) bool {
+	if origin.Script == "" {
+		return false
+	}
+	if !origin.Fresh && j.installed(origin.Script) {
+		return true
+	}
+	original, ok := j.copies[origin.Script]
+	if !ok {
+		if j.copies == nil {
+			j.copies = map[string]string{}
+		}
+		original = "\n" + j.mainCopy(origin.Script) + "\n"
+		j.copies[origin.Script] = original
+	}
+	statement := strings.TrimSuffix(origin.Statement, "\n")
+	return statement != "" && strings.Contains(original, "\n"+statement+"\n")
+}
+
+// mainCopy returns the text that a script has in the main checkout.
+func (j *judge) mainCopy(script string) string {
+	owner := j.owner(script)
+	main, ok := j.guard.layout.Main()
+	switch {
+	case owner.Kind == worktree.MainCheckout || owner.Kind == worktree.SharedGitDir:
+	case owner.Kind == worktree.Nobody || !ok:
+		return ""
+	default:
+		rel, _ := within(owner.Root, script)
+		script = path.Join(main.Root, rel)
+	}
+	text, _ := j.guard.disk.ReadFile(script, maxScriptSize)
+	return string(text)
+}
+
+// installed reports whether a file is part of an installed tool.
+func (j *judge) installed(file string) bool {
+	g, dir := j.guard, path.Dir(file)
+	searchPath := strings.Split(g.getenv("PATH"), ":")
+	if slices.Contains(searchPath, dir) || strings.Contains(file, "/node_modules/") || g.exists(path.Dir(dir)+"/pyvenv.cfg") {
+		return true
+	}
+	// Worktrees and temporary files may lie in any of the places below.
+	if j.owner(file).Kind != worktree.Nobody {
+		return false
+	}
+	if temp := g.getenv("TMPDIR"); path.IsAbs(temp) && contains(g.resolve(temp), file) {
+		return slices.ContainsFunc(searchPath, func(d string) bool { return path.IsAbs(d) && g.resolve(d) == dir })
+	}
+	if home := g.getenv("HOME"); path.IsAbs(home) {
+		if rel, ok := within(g.resolve(home), dir); ok && rel != "." && strings.HasPrefix(rel, ".") {
+			return true
+		}
+	}
+	system := []string{"/usr", "/bin", "/sbin", "/lib", "/etc", "/opt", "/nix/store", "/snap", "/private/etc", "/Applications", "/home/linuxbrew"}
+	return slices.ContainsFunc(system, func(root string) bool { return contains(root, file) }) ||
+		slices.ContainsFunc(searchPath, func(d string) bool { return path.IsAbs(d) && g.resolve(d) == dir })
+}

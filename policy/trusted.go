@@ -1,0 +1,171 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+// A trustedFile is a file or directory that only a person may change.
+type trustedFile struct {
+	path string
+	role string // what it is, for messages
+}
+
+const (
+	linkRole   = "ties your worktree to its repository"
+	clientRole = "configures what an agent client runs"
+	editorRole = "configures what an editor runs"
+	gitRole    = "configures git for every repository"
+	shellRole  = "is run by every new shell"
+	guardRole  = "belongs to the guard"
+)
+
+// listTrusted returns the trusted files, by the names that their tools use.
+func (g *Guard) listTrusted() []trustedFile {
+	files := make([]trustedFile, 0, 64)
+	add := func(dir, role string, names ...string) {
+		for _, name := range names {
+			if path.IsAbs(dir) {
+				files = append(files, trustedFile{strings.TrimSuffix(dir, "/") + "/" + name, role})
+			}
+		}
+	}
+	own, home := g.layout.Own(), g.getenv("HOME")
+	dir := func(variable, fallback string) string {
+		if home == "" {
+			return g.getenv(variable)
+		}
+		return cmp.Or(g.getenv(variable), home+fallback)
+	}
+	add(own.Root, linkRole, ".git")
+	add(own.GitDir, linkRole, "commondir", "gitdir", "HEAD", "config.worktree")
+	add(own.Root, clientRole, ".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".codex/hooks.json",
+		".codex/config.toml", ".gemini/settings.json", ".github/hooks", ".github/copilot/settings.json",
+		".github/copilot/settings.local.json", ".cursor/hooks.json", ".cursor/mcp.json")
+	add(own.Root, editorRole, ".vscode/tasks.json")
+	add(dir("CLAUDE_CONFIG_DIR", "/.claude"), clientRole, "settings.json", "settings.local.json", "shell-snapshots", "session-env")
+	add(dir("CODEX_HOME", "/.codex"), clientRole, "hooks.json", "config.toml")
+	add(dir("GEMINI_CLI_HOME", ""), clientRole, ".gemini/settings.json", ".gemini/trustedFolders.json")
+	add(dir("COPILOT_HOME", "/.copilot"), clientRole, "hooks", "config.json", "settings.json")
+	add(home, clientRole, ".claude.json", ".cursor/hooks.json")
+	add(home, gitRole, ".gitconfig")
+	add(home, shellRole, ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases")
+	add(dir("ZDOTDIR", ""), shellRole, ".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout")
+	config := dir("XDG_CONFIG_HOME", "/.config")
+	add(config, gitRole, "git/config")
+	add(config, shellRole, "fish/config.fish", "fish/conf.d")
+	add(config, guardRole, "wtguard")
+	add(dir("XDG_STATE_HOME", "/.local/state"), guardRole, "wtguard")
+	add("/etc", gitRole, "gitconfig")
+	add("/etc", shellRole, "profile", "profile.d", "bash.bashrc", "bashrc", "zshenv", "zshrc", "zsh")
+	add("/etc", clientRole, "claude-code", "codex", "gemini-cli")
+	for file, role := range map[string]string{g.executable: guardRole, g.getenv("GIT_CONFIG_GLOBAL"): gitRole, g.getenv("BASH_ENV"): shellRole} {
+		if path.IsAbs(file) && file != "/dev/null" {
+			files = append(files, trustedFile{path.Clean(file), role})
+		}
+	}
+	return files
+}
+
+// resolveTrusted adds where the trusted files really are: dotfiles are often symlinks.
+func (g *Guard) resolveTrusted() []trustedFile {
+	files := slices.Clone(g.trusted())
+	dirs := map[string]string{}
+	for _, file := range g.trusted() {
+		dir, name := path.Split(file.path)
+		if dirs[dir] == "" {
+			dirs[dir] = g.resolve(dir)
+		}
+		entry := path.Join(dirs[dir], name)
+		if entry != file.path {
+			files = append(files, trustedFile{entry, file.role})
+		}
+		if _, err := g.disk.Readlink(entry); err == nil {
+			if target := g.resolve(entry); target != "/dev/null" {
+				files = append(files, trustedFile{target, file.role})
+			}
+		}
+	}
+	return files
+}
+
+// A nearMiss is a change to a directory above a trusted file.
+type nearMiss struct {
+	effect shellparse.Effect
+	file   trustedFile
+}
+
+func (j *judge) checkTrusted(e shellparse.Effect, owner worktree.Owner) {
+	g, t := j.guard, e.Target
+	if strings.HasPrefix(t.Path, "/dev/") && t.Below == "" {
+		return
+	}
+	// Resolving them all takes a system call each, so do it only where a link may matter.
+	files := g.trusted()
+	if t.Via != nil || owner.Kind == worktree.Nobody && t.Missing == 0 || slices.ContainsFunc(files, func(f trustedFile) bool {
+		return owner.Kind == worktree.Nobody && strings.Contains(t.Path, f.path[strings.LastIndexByte(f.path, '/'):])
+	}) {
+		files = g.resolvedTrusted()
+	}
+	// The client keeps the record of a subagent's worktree here.
+	if strings.HasSuffix(t.Path, ".meta.json") && path.Base(path.Dir(t.Path)) == "subagents" && owner.Kind == worktree.Nobody {
+		j.refuseTrusted(e, trustedFile{t.Path, clientRole})
+	}
+	for _, file := range files {
+		if containsFold(file.path, t.Path) {
+			// Nothing lies in a .git file, and as a plain word it is nearly always something to leave out.
+			if path.Base(file.path) != ".git" || len(t.Path) == len(file.path) && (e.Op != shellparse.Mention || e.Path.Word.IsAbs()) {
+				j.refuseTrusted(e, file)
+			}
+			return
+		}
+		if e.Op == shellparse.Mention || !containsFold(t.Path, file.path) {
+			continue
+		}
+		// Sweeping the whole worktree is the agent's business, unless it names the file.
+		sweeps := t.Below != "" && e.Op != shellparse.Alter && t.Below.MayBe(strings.TrimPrefix(file.path[len(t.Path):], "/")) &&
+			(t.Path != owner.Root || t.Below.Suffix() != "")
+		if sweeps && g.exists(file.path) {
+			j.refuseTrusted(e, file)
+			return
+		}
+		if j.running != nil && len(j.running.near) < len(files) {
+			j.running.near = append(j.running.near, nearMiss{e, file})
+		}
+	}
+}
+
+// containsFold is like contains, but ignores case as some disks do.
+func containsFold(dir, name string) bool {
+	return len(name) >= len(dir) && strings.EqualFold(name[:len(dir)], dir) &&
+		(len(name) == len(dir) || name[len(dir)] == '/' || dir == "/")
+}
+
+// checkPlanted refuses a run that put a trusted file in place by copying,
+// moving or linking a directory above it.
+func (j *judge) checkPlanted(c *shellparse.Command, near []nearMiss) {
+	for _, miss := range near {
+		now, was := c.Stat(shellparse.Word(miss.file.path)), j.guard.resolve(miss.file.path)
+		if now.Path.String() != was || now.Kind != shellparse.Absent && !j.guard.exists(was) {
+			j.refuseTrusted(miss.effect, miss.file)
+		}
+	}
+}
+
+func (j *judge) refuseTrusted(e shellparse.Effect, file trustedFile) {
+	verb, hint := "would change", "Only a person may change it. Tell the user what you need."
+	if e.Op == shellparse.Mention {
+		verb, hint = "may change", hint+" To read it, use cat, or redirect it to standard input."
+	}
+	j.refuse(e.Path.Span, e.Origin, Finding{
+		Rule:    TrustedFile,
+		Message: fmt.Sprintf("%s %s %s, which %s", j.subject(e), verb, file.path, file.role),
+		Hint:    hint, Target: file.path, Writes: true,
+	})
+}
