@@ -27,6 +27,7 @@ func interpreter(c *call) sh.Result {
 		args = slices.Concat(args[:i], args[i+1:])
 	}
 	c.work(args)
+	c.Exec(wrappedCommand(c.operands)...)
 	return sh.Result{}
 }
 

@@ -11,9 +11,7 @@ import (
 // may be a wrapper.
 func unknown(c *call) sh.Result {
 	opaque(c)
-	if tail := wrappedCommand(c.Args[1:]); tail != nil {
-		c.Exec(tail...)
-	}
+	c.Exec(wrappedCommand(c.Args[1:])...)
 	return sh.Result{}
 }
 
