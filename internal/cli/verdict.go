@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -84,9 +83,11 @@ func (p *page) steps(steps []policy.Step) {
 		}
 	}
 	margin := max(len(strconv.Itoa(len(steps))), 2) + 1
+	dir := ""
 	for i, step := range steps {
-		if i == 0 || step.Dir != steps[i-1].Dir {
-			p.line(p.paint(faint, "in "), printable(cmp.Or(step.Dir, "an unknown directory")))
+		if step.Dir != dir && step.Dir != "" { // A redirection has none.
+			dir = step.Dir
+			p.line(p.paint(faint, "in "), printable(dir))
 		}
 		number := p.paint(faint, fmt.Sprintf("%*d  ", margin, i+1))
 		if len(step.Args) == 0 {
