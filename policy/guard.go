@@ -8,6 +8,8 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"path"
 	"strings"
 	"sync"
@@ -54,11 +56,15 @@ func New(opts Options) (*Guard, error) {
 	if g.disk == nil {
 		g.disk = shellparse.HostDisk{}
 	}
+	spine := &spineDisk{Disk: g.disk, dirs: map[string]fs.FileInfo{}, learning: true}
+	g.disk = spine
 	layout, err := worktree.Open(g.resolve(opts.Worktree), resolvingDisk{g.disk})
 	if err != nil && !errors.Is(err, worktree.ErrNoRepository) {
 		return nil, err
 	}
-	g.layout = layout
+	g.layout, spine.learning = layout, false
+	// What lies inside the worktree is the agent's to change.
+	maps.DeleteFunc(spine.dirs, func(dir string, _ fs.FileInfo) bool { return contains(g.Worktree(), path.Dir(dir)) })
 	g.trusted, g.resolvedTrusted = sync.OnceValue(g.listTrusted), sync.OnceValue(g.resolveTrusted)
 	return g, nil
 }
@@ -105,6 +111,25 @@ func (g *Guard) resolve(path string) string { return resolvingDisk{g.disk}.Resol
 func (g *Guard) exists(path string) bool {
 	_, err := g.disk.Lstat(path)
 	return err == nil
+}
+
+// spineDisk remembers the directories on the way to the worktree and its git
+// directory. They are part of the layout, and nearly every path passes them.
+type spineDisk struct {
+	shellparse.Disk
+	dirs     map[string]fs.FileInfo
+	learning bool // only while the layout is opened, so that dirs needs no lock
+}
+
+func (d *spineDisk) Lstat(name string) (fs.FileInfo, error) {
+	if info, ok := d.dirs[name]; ok {
+		return info, nil
+	}
+	info, err := d.Disk.Lstat(name)
+	if d.learning && err == nil && info.IsDir() {
+		d.dirs[name] = info
+	}
+	return info, err
 }
 
 // resolvingDisk lends the tracer's path resolver to the layout.

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -75,20 +76,34 @@ func (g *Guard) listTrusted() []trustedFile {
 
 // resolveTrusted adds where the trusted files really are: dotfiles are often symlinks.
 func (g *Guard) resolveTrusted() []trustedFile {
+	type place struct {
+		path    string
+		missing bool
+	}
+	places := map[string]place{"/": {path: "/"}}
+	var find func(name string) place
+	find = func(name string) place {
+		p, ok := places[name]
+		if ok {
+			return p
+		}
+		p = find(path.Dir(name))
+		if p.path = path.Join(p.path, path.Base(name)); !p.missing {
+			if info, err := g.disk.Lstat(p.path); err != nil {
+				p.missing = true
+			} else if info.Mode()&fs.ModeSymlink != 0 {
+				p.path = g.resolve(p.path)
+			}
+		}
+		places[name] = p
+		return p
+	}
 	files := slices.Clone(g.trusted())
-	dirs := map[string]string{}
 	for _, file := range g.trusted() {
-		dir, name := path.Split(file.path)
-		if dirs[dir] == "" {
-			dirs[dir] = g.resolve(dir)
-		}
-		entry := path.Join(dirs[dir], name)
-		if entry != file.path {
-			files = append(files, trustedFile{entry, file.role})
-		}
-		if _, err := g.disk.Readlink(entry); err == nil {
-			if target := g.resolve(entry); target != "/dev/null" {
-				files = append(files, trustedFile{target, file.role})
+		entry := path.Join(find(path.Dir(file.path)).path, path.Base(file.path))
+		for _, name := range slices.Compact([]string{entry, find(file.path).path}) {
+			if name != file.path && name != "/dev/null" {
+				files = append(files, trustedFile{name, file.role})
 			}
 		}
 	}

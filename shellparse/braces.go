@@ -42,25 +42,30 @@ func (x *step) braces(word *syntax.Word) [][]syntax.WordPart {
 	}
 	words := x.multiply(parts)
 	x.Handler.Problem(Problem{Kind: Braces, Span: x.span(word), Rewrite: x.writtenOut(words), Origin: x.origin()})
-	for _, parts := range words {
-		// Bash expands braces as text, so $a{b,c} reads the variables ab and ac.
-		for i, part := range parts[:max(len(parts)-1, 0)] {
-			param, isParam := part.(*syntax.ParamExp)
-			lit, isLit := parts[i+1].(*syntax.Lit)
-			if isParam && isLit && param.Short && lit.Value != "" && validName(param.Param.Value+lit.Value[:1]) {
-				parts[i] = expanded{part, Anything}
-			} else if lit, ok := part.(*syntax.Lit); ok && strings.HasSuffix(lit.Value, "$") {
-				x.unsupported(word)
-			}
-		}
-		if slices.ContainsFunc(parts, func(p syntax.WordPart) bool {
-			lit, ok := p.(*syntax.Lit)
-			return ok && strings.Contains(lit.Value, "$") && !strings.Contains(lit.Value, `\$`) && !strings.HasSuffix(lit.Value, "$")
-		}) {
-			x.unsupported(word)
-		}
+	if slices.ContainsFunc(words, splicesDollar) {
+		x.unsupported(word)
 	}
 	return words
+}
+
+// splicesDollar reports whether braces have built an expansion. Bash expands
+// them as text, so $a{b,c} reads the variables ab and ac, and {$,x}a reads a.
+func splicesDollar(parts []syntax.WordPart) bool {
+	afterName := false
+	for i, part := range parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			text := strings.ReplaceAll(strings.ReplaceAll(lit.Value, `\\`, "-"), `\$`, "-")
+			if i == len(parts)-1 {
+				text = strings.TrimSuffix(text, "$")
+			}
+			if strings.Contains(text, "$") || afterName && text != "" && validName("v"+text[:1]) {
+				return true
+			}
+		}
+		param, ok := part.(*syntax.ParamExp)
+		afterName = ok && param.Short
+	}
+	return false
 }
 
 func (x *step) multiply(parts []syntax.WordPart) [][]syntax.WordPart {
@@ -131,7 +136,7 @@ func (x *step) braceElements(brace *syntax.BraceExp) (elements [][]syntax.WordPa
 	for i := range count + 1 {
 		text := fmt.Sprintf(format, from+sign*int(i*stride))
 		if text == "`" || text == `\` { // {Z..a} passes them, and Bash then reads them as syntax.
-			x.untraceable(x.span(x.stmt), "a brace expansion makes shell syntax")
+			x.untraceable(x.here(), "a brace expansion makes shell syntax")
 		}
 		elements = append(elements, []syntax.WordPart{&syntax.Lit{Value: text}})
 	}

@@ -141,7 +141,7 @@ func (t *tracer) madeDir(old *node, p *place) *node {
 
 func (x *step) putLink(dir, path, text Word) {
 	if dir.Join(path).widest() >= BelowFiles {
-		x.untraceable(x.span(x.stmt), "it makes symlinks in places that are not known")
+		x.untraceable(x.here(), "it makes symlinks in places that are not known")
 	}
 	x.state.place(x.tracer, dir, path, keepLast, func(at *place) *node {
 		x.links = union(x.links, []madeLink{{at.path, text}})
@@ -236,7 +236,7 @@ func (x *step) tempName(dir, template Word) Word {
 		count++
 		name := template[:end] + number(count) + template[end:]
 		if x.repeating {
-			name = template[:end] + "L" + number(int(x.stmt.Pos().Offset())) + "_" + number(count) + template[end:]
+			name = template[:end] + "L" + number(x.here().Start) + "_" + number(count) + template[end:]
 		}
 		ends, _ := view{x.tracer, x.state.files, dir}.resolve(name, keepLast)
 		if count == most || !slices.ContainsFunc(ends, func(e ending) bool { return e.at.kind != Absent && !e.guessed }) {

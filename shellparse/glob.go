@@ -30,7 +30,7 @@ func (t *tracer) compile(pat string, shape regexpShape, foldCase bool) *regexp.R
 	if shape == shortPrefix {
 		mode = pattern.Shortest
 	}
-	if len(pat) > maxPatternSize {
+	if len(pat) > maxPatternSize || hasExtGlob(pat) {
 		return nil
 	}
 	expr, err := pattern.Regexp(pat, mode)
@@ -57,6 +57,10 @@ func (t *tracer) compile(pat string, shape regexpShape, foldCase bool) *regexp.R
 		t.patterns[expr] = re
 	}
 	return re
+}
+
+func hasExtGlob(pat string) bool {
+	return slices.ContainsFunc([]string{"?(", "*(", "+(", "@(", "!("}, func(op string) bool { return strings.Contains(pat, op) })
 }
 
 // pattern expands a word that is used as a pattern.
@@ -88,7 +92,7 @@ func (x *step) matches(subject Arg, word *syntax.Word) Status {
 	switch {
 	case pat == "*":
 		return Succeeds
-	case !pat.known() || !subject.Word.known() || subject.Many || x.state.has(noCaseMatch) || strings.Contains(string(pat), "("):
+	case !pat.known() || !subject.Word.known() || subject.Many || x.state.has(noCaseMatch) || hasExtGlob(string(pat)):
 		return MayFail
 	case !pattern.HasMeta(string(pat), 0):
 		return statusOf(unescape(string(pat), "") == string(subject.Word))

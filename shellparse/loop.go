@@ -2,6 +2,7 @@ package shellparse
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -40,6 +41,7 @@ func (t *tracer) fixedPoint(s *state, round func(*state) (again, left flow)) (ou
 		out, pending = t.add(out, left...), pending[1:]
 		for _, s := range again {
 			s.status = MayFail
+			head.widenDescent(s)
 			same := head.find(s.identity)
 			if same == nil {
 				head, pending = append(head, s), append(pending, s)
@@ -62,6 +64,23 @@ func (t *tracer) fixedPoint(s *state, round func(*state) (again, left flow)) (ou
 		out = t.add(out, head...)
 	}
 	return out
+}
+
+// widenDescent stops a loop that goes down a directory in each round: past a
+// few of those in head, s is just somewhere below the last.
+func (head flow) widenDescent(s *state) {
+	const levels = 3
+	var above []Word
+	for _, earlier := range head {
+		if earlier.pwd.known() && strings.HasPrefix(string(s.pwd), string(earlier.pwd)+"/") {
+			above = union(above, []Word{earlier.pwd})
+		}
+	}
+	if len(above) >= levels && head.find(s.identity) == nil {
+		s.pwd = slices.Max(above) + "/" + BelowLinks
+		s.dir = s.pwd
+		s.set("PWD", variable{alts: scalar(s.pwd), exported: true})
+	}
 }
 
 func (t *tracer) whileClause(clause *syntax.WhileClause, s *state) flow {

@@ -135,6 +135,7 @@ func (n *node) disturbed(t *tracer, self, below Disturbance) *node {
 
 // A diskCache spares the disk repeated questions within one trace.
 type diskCache struct {
+	root    *place // for the latest overlay
 	entries map[string]diskEntry
 	dirs    map[string][]fs.DirEntry
 	files   map[string]string
@@ -151,7 +152,7 @@ func memo[V any](cache *map[string]V, key string, compute func() V) V {
 	value, ok := (*cache)[key]
 	if !ok {
 		if value = compute(); *cache == nil {
-			*cache = map[string]V{}
+			*cache = make(map[string]V, 24)
 		}
 		(*cache)[key] = value
 	}

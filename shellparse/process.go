@@ -54,7 +54,8 @@ func (t *tracer) pipeline(cmd *syntax.BinaryCmd, s *state) flow {
 	if s.has(lastPipe) {
 		out = last(s.clone())
 	}
-	// Bash ignores lastpipe under job control, and a script may be run by either shell.
+	// Even then it may be a subshell: Bash ignores lastpipe under job control,
+	// and a client may use Bash although the user's shell is zsh.
 	out = t.add(out, t.subshell(s, last)...)
 	for _, end := range out {
 		if end.in = stdin.Selected(); s.has(pipeFail) && end.status == Succeeds {

@@ -74,6 +74,7 @@ func (x *step) redirect(r *redirection, redirect *syntax.Redirect, fd int) (mayF
 	case syntax.DplIn:
 		x.text(redirect.Word)
 		input(Stream{})
+		mayFail = true
 	case syntax.RdrIn, syntax.RdrInOut:
 		op := Read
 		// What is open as an output can be opened again for writing, through /dev/stdout.
@@ -118,7 +119,7 @@ func (x *step) redirectOutput(r *redirection, op syntax.RedirOperator, fd int, p
 	if isFile {
 		x.report(x.state.dir, "", Write, Single, path)
 	}
-	return isFile
+	return isFile || isDescriptor && path.Word != "2"
 }
 
 // close undoes the redirections in each state, and records what was written.

@@ -17,25 +17,39 @@ func (s *state) view(t *tracer) view { return view{t, s.files, s.dir} }
 // A place is one alternative of one resolved path.
 type place struct {
 	parent *place
+	name   Word
 	path   Word
 	kind   EntryKind
 	node   *node
 	// form is never inherited. Its text is the disk path that backs the place,
 	// or the text of a symlink.
 	form
+	// visited holds the first children that have one alternative. Nearly all
+	// paths start alike, so this saves most of the work of resolving them.
+	visited []*place
 }
 
+const maxVisited = 8
+
 func (v view) root() *place {
+	if root := v.cache.root; root != nil && root.node == v.files {
+		return root
+	}
 	root := &place{path: "/", kind: Directory, node: v.files, form: form{kind: diskForm, text: "/"}}
 	for _, f := range v.files.orUntouched().forms {
 		root.below |= f.below
 	}
-	root.parent = root
+	root.parent, v.cache.root = root, root
 	return root
 }
 
 // children returns what the entry called name in dir may be.
 func (v view) children(dir *place, name Word) (places []*place) {
+	for i, p := range dir.visited {
+		if p.name == name {
+			return dir.visited[i : i+1 : i+1]
+		}
+	}
 	n := dir.node.child(name)
 	forms := n.orUntouched().forms
 	for _, wild := range dir.node.orUntouched().wild {
@@ -44,7 +58,7 @@ func (v view) children(dir *place, name Word) (places []*place) {
 		}
 	}
 	for _, f := range forms {
-		p := &place{parent: dir, path: dir.path.Join(name), node: n, form: f}
+		p := &place{parent: dir, name: name, path: dir.path.Join(name), node: n, form: f}
 		if f.kind == inheritedForm {
 			p.self, p.below, p.form.kind = f.self|dir.below, f.below|dir.below, absentForm
 			if dir.form.kind == diskForm && dir.kind == Directory && name.known() {
@@ -59,6 +73,10 @@ func (v view) children(dir *place, name Word) (places []*place) {
 			if p.kind = entry.kind; p.kind == Symlink {
 				p.form.kind, p.text = linkForm, entry.link
 			}
+		}
+		if len(forms) == 1 && len(dir.visited) < maxVisited {
+			dir.visited = append(dir.visited, p)
+			return slices.Clip(dir.visited[len(dir.visited)-1:])
 		}
 		places = append(places, p)
 	}
@@ -163,7 +181,8 @@ func (v view) resolve(path Word, mode resolveMode) (ends []ending, ok bool) {
 func (r *resolver) walk(e ending, rest Word, hops int) {
 	for rest != "" {
 		name, tail, slash := cut(rest, "/")
-		if name.widest() >= BelowFiles {
+		isKnown := name.known()
+		if !isKnown && name.widest() >= BelowFiles {
 			r.walkBelow(e, rest, hops)
 			return
 		}
@@ -181,7 +200,7 @@ func (r *resolver) walk(e ending, rest Word, hops int) {
 		if r.walkProcess(e, name, rest, hops) {
 			return
 		}
-		if !name.known() {
+		if !isKnown {
 			r.guess(e, name, rest, hops)
 		}
 		places := r.children(e.at, name)

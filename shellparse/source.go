@@ -77,6 +77,14 @@ func (t *tracer) span(node syntax.Node) Span {
 	return Span{t.src.span.Start + start, t.src.span.Start + end}
 }
 
+// here returns the span of the statement being traced.
+func (t *tracer) here() Span {
+	if t.stmt == nil {
+		return t.src.span
+	}
+	return t.span(t.stmt)
+}
+
 // origin describes the statement being traced, if it is in a script.
 func (t *tracer) origin() Origin {
 	origin := t.src.origin

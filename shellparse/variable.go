@@ -117,6 +117,11 @@ func (b binding) covers(other binding) bool {
 	if b.equal(other) {
 		return true
 	}
+	// Appending to an unknown value, as a loop may without end, adds nothing.
+	if len(b.elems) == 1 && len(other.elems) == 1 && b.samples == other.samples && b.keys == nil && other.keys == nil {
+		mine, theirs := b.elems[0], other.elems[0]
+		return !mine.known() && strings.HasPrefix(string(theirs), string(mine)) && generalize([]Word{mine, theirs}) == mine
+	}
 	if !b.isSet() || !other.isSet() || b.firm() > 0 || b.samples < 2 || len(other.elems) < 2 {
 		return false
 	}
@@ -210,11 +215,12 @@ func (x *step) binding(name string) binding {
 	if name == "_" {
 		return binding{elems: []Word{x.state.last}}
 	}
-	name, ok := x.deref(name)
+	target, ok := x.deref(name)
 	if !ok {
-		return binding{elems: []Word{Anything}, samples: 1}
+		x.untraceable(x.here(), "it reads through a name reference that is not known")
+		return unknownBinding
 	}
-	return x.pin(x.state, name).alts[0]
+	return x.pin(x.state, target).alts[0]
 }
 
 // deref returns the variable that name refers to, which is usually itself.

@@ -57,12 +57,13 @@ func (w Word) Bounded() bool { return w.widest() < Setup }
 // widest returns the word's least precise unknown part, or "".
 func (w Word) widest() Word {
 	var widest Word
-	for part := range w.Parts() {
-		if part.isHole() {
-			widest = max(widest, part)
+	for {
+		i := strings.IndexByte(string(w), holeMark)
+		if i < 0 || i+holeSize > len(w) {
+			return widest
 		}
+		widest, w = max(widest, w[i:i+holeSize]), w[i+holeSize:]
 	}
-	return widest
 }
 
 func (w Word) isHole() bool { return len(w) == holeSize && w[0] == holeMark }
