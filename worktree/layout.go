@@ -10,6 +10,7 @@ package worktree
 
 import (
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,6 +41,7 @@ type Layout struct {
 
 	config  func() (Config, error)
 	primary func() (primary, error)
+	admins  func() ([]fs.DirEntry, error)
 	linked  func() ([]Checkout, error)
 	holds   func() ([]Hold, error)
 	stash   func() ([]StashEntry, error)
@@ -55,6 +57,7 @@ func newLayout(d *disk, common string) *Layout {
 	l := &Layout{disk: d, common: common}
 	l.config = sync.OnceValues(l.readConfig)
 	l.primary = sync.OnceValues(l.readPrimary)
+	l.admins = sync.OnceValues(l.readAdmins)
 	l.linked = sync.OnceValues(l.readLinked)
 	l.holds = sync.OnceValues(l.readHolds)
 	l.stash = sync.OnceValues(l.readStash)
@@ -72,7 +75,7 @@ func (l *Layout) Isolated() bool { return !l.own.Main }
 
 // Main returns the main checkout, if there is one and its place is known. Git
 // does not record the place of one made with --separate-git-dir; [Layout.Owner]
-// recognises it all the same.
+// recognises it all the same, and [Layout.Beneath] searches for it.
 func (l *Layout) Main() (Checkout, bool) {
 	if l.own.Main {
 		return l.own, true
@@ -165,12 +168,20 @@ func (l *Layout) enclosingMain() string {
 	return ""
 }
 
-func (l *Layout) readLinked() ([]Checkout, error) {
-	admins := l.resolve(l.common, "worktrees")
-	entries, err := l.fs.ReadDir(admins)
+func (l *Layout) readAdmins() ([]fs.DirEntry, error) {
+	entries, err := l.fs.ReadDir(l.resolve(l.common, "worktrees"))
 	if err != nil && !absent(err) {
 		return nil, fmt.Errorf("list worktrees: %w", err)
 	}
+	return entries, nil
+}
+
+func (l *Layout) readLinked() ([]Checkout, error) {
+	entries, err := l.admins()
+	if err != nil {
+		return nil, err
+	}
+	admins := l.resolve(l.common, "worktrees")
 	linked := make([]Checkout, 0, len(entries))
 	for _, entry := range entries {
 		gitDir := join(admins, entry.Name())

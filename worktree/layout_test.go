@@ -176,6 +176,11 @@ func TestLayouts(t *testing.T) {
 			script: standard + `git -C m worktree add -q --detach "$R/2/ext"; rm 2/ext/.git`,
 			owners: map[string]string{"2/ext/x": "other 2/ext", "3/ext/x": "nobody"},
 		},
+		{
+			name: "the second of one name, among many", dir: own, own: own, main: "m",
+			script: standard + `git -C m worktree add -q --detach "$R/2/ext"; git -C m worktree remove "$R/ext"; rm 2/ext/.git;` + manyTrees,
+			owners: map[string]string{"2/ext/x": "other 2/ext", "ext/x": "nobody"},
+		},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

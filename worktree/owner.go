@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"strings"
 )
 
 // An OwnerKind says whose a path is.
@@ -125,37 +124,6 @@ func (l *Layout) checkoutAt(dir string) (Owner, error) {
 	return l.ownerOf(l.ranked(Checkout{Root: dir, GitDir: gitDir})), nil
 }
 
-// unlinkedAt returns the checkout at dir although dir has no .git to show it:
-// it is missing, or its link is broken. Git names an admin directory after its
-// worktree, so the list is read only if that name is taken.
-func (l *Layout) unlinkedAt(dir string) (Owner, error) {
-	if p, _ := l.primary(); l.same(dir, p.root) {
-		return Owner{MainCheckout, p.root}, nil
-	}
-	if dir == "/" || !l.exists(l.common+"/worktrees/"+adminName(filepath.Base(dir))) {
-		return Owner{}, nil
-	}
-	linked, err := l.linked()
-	for _, c := range linked {
-		if l.same(c.Root, dir) {
-			return l.ownerOf(l.ranked(c)), nil
-		}
-	}
-	return Owner{}, err
-}
-
-// adminName returns what git calls the admin directory of the first worktree
-// with this base name: a valid component of a ref.
-func adminName(base string) string {
-	name := []byte(base)
-	for i, b := range name {
-		if b <= ' ' || strings.IndexByte(`~^:?*[\`, b) >= 0 || b == '.' && i == 0 {
-			name[i] = '-'
-		}
-	}
-	return strings.TrimSuffix(string(name), ".lock")
-}
-
 func (l *Layout) ownerOf(c Checkout) Owner {
 	switch {
 	case l.same(c.Root, l.own.Root):
@@ -177,6 +145,11 @@ func (l *Layout) Beneath(dir string) ([]Owner, error) {
 		return nil, err
 	}
 	var owners []Owner
+	if p, _ := l.primary(); !p.bare && p.root == "" {
+		if root := l.searchMain(dir); root != "" {
+			owners = append(owners, Owner{MainCheckout, root})
+		}
+	}
 	for _, c := range all {
 		if l.isBelow(c.Root, dir) {
 			if owner := l.ownerOf(c); owner.Protected() {

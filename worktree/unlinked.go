@@ -1,0 +1,90 @@
+package worktree
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxReadOnSpec is how many worktrees are worth reading without a clue that one will match.
+	maxReadOnSpec = 16
+	// maxSearched is how many directories the search for a main checkout looks at.
+	maxSearched = 2000
+)
+
+// unlinkedAt returns the checkout at dir although dir has no .git to show it:
+// it is missing, or its link is broken.
+func (l *Layout) unlinkedAt(dir string) (Owner, error) {
+	if p, _ := l.primary(); l.same(dir, p.root) {
+		return Owner{MainCheckout, p.root}, nil
+	}
+	if dir == "/" || !l.mayBeRegistered(dir) {
+		return Owner{}, nil
+	}
+	linked, err := l.linked()
+	for _, c := range linked {
+		if l.same(c.Root, dir) {
+			return l.ownerOf(l.ranked(c)), nil
+		}
+	}
+	return Owner{}, err
+}
+
+// mayBeRegistered reports whether the list of worktrees is worth reading for dir.
+// Git names an admin directory after its worktree, adds a number if that name is
+// taken, and keeps the name when the worktree moves.
+func (l *Layout) mayBeRegistered(dir string) bool {
+	name := adminName(filepath.Base(dir))
+	if l.exists(l.common + "/worktrees/" + name) {
+		return true
+	}
+	// Most paths end here, as /tmp and /dev/null do.
+	if parent(dir) == "/" || contains(dir, l.own.Root) || contains(dir, l.common) || !l.isDir(dir) {
+		return false
+	}
+	admins, _ := l.admins() // After an error there are none, and reading the list reports it.
+	return len(admins) <= maxReadOnSpec || slices.ContainsFunc(admins, func(admin fs.DirEntry) bool {
+		number, ok := strings.CutPrefix(admin.Name(), name)
+		return ok && strings.Trim(number, "0123456789") == ""
+	})
+}
+
+// adminName returns what git calls the admin directory of the first worktree
+// with this base name: a valid component of a ref.
+func adminName(base string) string {
+	name := []byte(base)
+	for i, b := range name {
+		if b <= ' ' || strings.IndexByte(`~^:?*[\`, b) >= 0 || b == '.' && i == 0 {
+			name[i] = '-'
+		}
+	}
+	return strings.TrimSuffix(string(name), ".lock")
+}
+
+// searchMain looks below top, nearest first, for a main checkout with a separate
+// git directory. It returns "" if there is none within its bounds.
+func (l *Layout) searchMain(top string) string {
+	if owner, _ := l.Owner(top); owner.Kind != Nobody {
+		return ""
+	}
+	queue := []string{top}
+	for i, seen := 0, 0; i < len(queue) && seen < maxSearched; i++ {
+		entries, _ := l.fs.ReadDir(queue[i])
+		for _, entry := range entries {
+			dir := join(queue[i], entry.Name())
+			if !entry.IsDir() || dir == l.common {
+				continue
+			}
+			seen++
+			switch gitDir, _ := l.dotGit(dir); {
+			case l.same(gitDir, l.common):
+				return dir
+			case gitDir == "": // Other checkouts would use up the budget.
+				queue = append(queue, dir)
+			}
+		}
+	}
+	return ""
+}
