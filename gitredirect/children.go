@@ -14,19 +14,21 @@ type programKind uint8
 const (
 	filter         programKind = iota // code, at any time
 	helper                            // code with a file appended, at any time
+	viewer                            // a helper whose file may be one in the work tree
 	editor                            // a helper, unless git only reads
 	sequenceEditor                    // an editor whose file lists further commands
 	connector                         // a helper, for a transfer
 	bangCode                          // code if it starts with "!", for a transfer
+	keyring                           // like bangCode, but otherwise the rest of "git credential-"
 	hookDirectory                     // a directory of programs, unless git only reads
-	traceFile                         // not a program: an absolute path that git appends to
+	traceFile                         // not a program: an absolute path that git writes to
 )
 
 var programVariables = map[string]programKind{
-	"GIT_PAGER": filter, "PAGER": filter, "GIT_EXTERNAL_DIFF": helper,
+	"GIT_PAGER": filter, "PAGER": filter, "GIT_EXTERNAL_DIFF": viewer,
 	"GIT_EDITOR": editor, "EDITOR": editor, "VISUAL": editor, "GIT_SEQUENCE_EDITOR": sequenceEditor,
 	"GIT_SSH": connector, "GIT_SSH_COMMAND": connector, "GIT_PROXY_COMMAND": connector,
-	"GIT_ASKPASS": connector, "SSH_ASKPASS": connector,
+	"GIT_ASKPASS": connector, "SSH_ASKPASS": connector, "GIT_SHALLOW_FILE": traceFile,
 }
 
 // programSettings is keyed by section and name, whatever the subsection. A star is any name.
@@ -38,7 +40,7 @@ var programSettings = map[shellparse.Word]programKind{
 	"gpg.defaultkeycommand": filter, "imap.tunnel": filter,
 
 	"core.fsmonitor": helper, "core.alternaterefscommand": helper, "gpg.program": helper, "trailer.cmd": helper,
-	"diff.external": helper, "diff.command": helper, "diff.textconv": helper,
+	"diff.external": viewer, "diff.command": viewer, "diff.textconv": viewer,
 	"difftool.path": helper, "mergetool.path": helper, "man.cmd": helper, "man.path": helper,
 	"browser.cmd": helper, "browser.path": helper, "instaweb.httpd": helper,
 	"sendemail.tocmd": helper, "sendemail.cccmd": helper, "sendemail.headercmd": helper, "sendemail.sendmailcmd": helper,
@@ -47,7 +49,7 @@ var programSettings = map[shellparse.Word]programKind{
 
 	"core.sshcommand": connector, "core.gitproxy": connector, "core.askpass": connector,
 	"remote.uploadpack": connector, "remote.receivepack": connector, "uploadpack.packobjectshook": connector,
-	"credential.helper": bangCode, "submodule.update": bangCode,
+	"credential.helper": keyring, "submodule.update": bangCode, "http.cookiefile": traceFile,
 }
 
 func (s setting) program() (programKind, bool) {
@@ -94,7 +96,7 @@ func (g *Invocation) mayRun(kind programKind) bool {
 	switch kind {
 	case editor, sequenceEditor, hookDirectory:
 		return !g.ReadOnly
-	case connector, bangCode:
+	case connector, bangCode, keyring:
 		return g.traits&connects != 0
 	default:
 		return true
@@ -111,13 +113,17 @@ func (g *Invocation) runSetting(kind programKind, value shellparse.Arg) {
 		g.child().Shell(value)
 	case helper, editor, connector:
 		g.runProgram(g.child(), value, file)
+	case viewer:
+		g.runProgram(g.child(), value, value.With(shellparse.BelowFiles))
 	case sequenceEditor:
 		g.cmd.PutFile(file.Word, shellparse.Text(""))
 		g.runProgram(g.child(), value, file)
 		g.runTodoList(file)
-	case bangCode:
+	case bangCode, keyring:
 		if hasPrefix(value.Word, "!") || value.Word.IsAbs() || value.Word.Prefix() == "" {
 			g.runProgram(g.child(), value.With(trimPrefix(value.Word, "!")), value.With("get"))
+		} else if kind == keyring {
+			g.runProgram(g.child(), value.With("git credential-"+value.Word), value.With("store"))
 		}
 	case hookDirectory:
 		g.runHooks(value.With(g.expandHome(value.Word)))

@@ -105,7 +105,7 @@ func (g *Invocation) configFile() (shellparse.Arg, bool) {
 		files = g.systemFiles()
 	case g.args.has("worktree"):
 		// Without the extension git refuses, unless there are no other worktrees.
-		if g.config().mayBeTrue("extensions.worktreeconfig") {
+		if r := g.Repository; r.GitDir.Path != r.CommonDir.Path || g.config().mayBeTrue("extensions.worktreeconfig") {
 			return g.at.With(g.Repository.GitDir.Path + "/config.worktree"), true
 		}
 		return g.at.With(g.Repository.CommonDir.Path + "/config"), false

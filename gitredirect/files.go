@@ -200,6 +200,13 @@ func (g *Invocation) inspectFormatPatch() {
 	g.report(shellparse.Alter, dir.With(dir.Word+"/"))
 }
 
+// inspectReport covers bugreport and diagnose, whose suffix goes into the path as text.
+func (g *Invocation) inspectReport() {
+	if suffix, ok := g.args.value("suffix"); ok && leavesDirectory(suffix.Word) {
+		g.cmd.Untraceable(suffix, "this suffix takes the report out of its directory")
+	}
+}
+
 // inspectCheckoutIndex covers --prefix, which is put before each path as text.
 func (g *Invocation) inspectCheckoutIndex() {
 	prefix, ok := g.args.value("prefix")

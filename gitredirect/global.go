@@ -28,7 +28,8 @@ var globalOptions = map[string]globalOption{
 	"--exec-path":  {apply: func(g *Invocation, v shellparse.Arg) { g.cmd.Setenv("GIT_EXEC_PATH", v) }},
 
 	"--namespace": {takesValue: true}, "--super-prefix": {takesValue: true},
-	"--attr-source": {takesValue: true}, "--shallow-file": {takesValue: true},
+	"--attr-source":  {takesValue: true},
+	"--shallow-file": {takesValue: true, apply: func(g *Invocation, v shellparse.Arg) { g.cmd.Setenv("GIT_SHALLOW_FILE", v) }},
 
 	"-p": {}, "--paginate": {}, "-P": {}, "--no-pager": {},
 	"--no-replace-objects": {}, "--no-lazy-fetch": {}, "--no-optional-locks": {}, "--no-advice": {},

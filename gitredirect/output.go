@@ -41,9 +41,36 @@ func (g *Invocation) printCommits() {
 
 // printRefs covers the subcommands that list refs in a given format.
 func (g *Invocation) printRefs() {
-	if format, _ := g.args.value("format"); format.Word == "%(refname)" || format.Word == "%(refname:short)" {
-		g.result.Output = shellparse.Lines(shellparse.Below)
+	format, _ := g.args.value("format")
+	names := []shellparse.Word{shellparse.Below}
+	before, after, found := cut(format.Word, "%(refname:short)")
+	if !found {
+		before, after, found = cut(format.Word, "%(refname)")
+		names = g.matchedRefs()
 	}
+	if !found || strings.ContainsAny(string(before+after), "%\n") {
+		return
+	}
+	for i, name := range names {
+		names[i] = before + name + after
+	}
+	g.result.Output = shellparse.Lines(names...)
+}
+
+// matchedRefs returns the full names that the patterns of for-each-ref leave.
+func (g *Invocation) matchedRefs() []shellparse.Word {
+	if g.Name != "for-each-ref" || len(g.args.operands) == 0 || g.args.has("ignore-case") {
+		return []shellparse.Word{shellparse.Below}
+	}
+	var names []shellparse.Word
+	for _, pattern := range g.args.operands {
+		start := pattern.Word.Prefix()
+		if i := strings.IndexAny(start, `*?[\`); i >= 0 {
+			start = start[:i]
+		}
+		names = append(names, shellparse.Word(start)+shellparse.Below)
+	}
+	return names
 }
 
 func (g *Invocation) printIndex() {

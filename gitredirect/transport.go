@@ -2,6 +2,7 @@ package gitredirect
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,9 +13,9 @@ import (
 const (
 	transferOptions = `upload-pack= refmap= depth= deepen= shallow-since= shallow-exclude= filter=
 		o,server-option= negotiation-tip= negotiation-restrict= negotiation-include= dry-run `
-	fetchOptions = transferOptions + `u,update-head-ok j,jobs= stdin m,multiple all submodule-prefix=
+	fetchOptions = transferOptions + `u,update-head-ok j,jobs= p,prune stdin m,multiple all submodule-prefix=
 		recurse-submodules? recurse-submodules-default=`
-	pullOptions = transferOptions + `s,strategy= X,strategy-option= cleanup= autostash r,rebase? S,gpg-sign? j,jobs?`
+	pullOptions = transferOptions + `s,strategy= X,strategy-option= cleanup= p,prune autostash r,rebase? S,gpg-sign? j,jobs?`
 	pushOptions = `receive-pack,exec= u,set-upstream repo= all,branches mirror d,delete prune n,dry-run
 		o,push-option= recurse-submodules= stdin remote=`
 )
@@ -43,22 +44,48 @@ func (g *Invocation) inspectFetch() {
 			refspecs = append(refspecs, stdin.With(line))
 		}
 	}
+	g.fetch(remote.Word, refspecs, check)
+}
+
+// inspectRemoteUpdate covers "remote update" and "remote prune". An operand may
+// name a group, so every remote counts.
+func (g *Invocation) inspectRemoteUpdate() {
+	if !g.args.has("dry-run") {
+		g.fetch("", nil, Checked)
+	}
+}
+
+// fetch records the refs that a fetch changes. The empty remote stands for all.
+func (g *Invocation) fetch(remote shellparse.Word, refspecs []shellparse.Arg, check Check) {
+	prunes := g.args.has("prune") || g.Name == "remote prune" || g.config().mayBeTrue("fetch.prune")
 	for _, s := range g.config() {
-		if section, name, key := splitKey(s.key); section == "remote" && key == "fetch" &&
-			(remote.Word == "" || remote.Word.MayBe(string(name)) || !isKnown(name)) {
+		section, name, key := splitKey(s.key)
+		if section != "remote" || remote != "" && !remote.MayBe(string(name)) && isKnown(name) {
+			continue
+		}
+		switch key {
+		case "fetch":
 			refspecs = append(refspecs, s.value)
+		case "prune":
+			prunes = prunes || settings{s}.mayBeTrue(string(s.key))
 		}
 	}
 	for _, refspec := range refspecs {
 		_, destination, found := cut(refspec.Word, ":")
-		if !found && !refspec.Word.Bounded() && a.has("update-head-ok") {
+		if !found && !refspec.Word.Bounded() && g.args.has("update-head-ok") {
 			destination = shellparse.Anything
 		}
-		if destination != "" && !hasPrefix(destination, "refs/remotes/") {
-			g.changeRef(MoveRef, refspec.With(refPattern(destination)), check)
+		if destination == "" || hasPrefix(destination, "refs/remotes/") {
+			continue
+		}
+		g.changeRef(MoveRef, refspec.With(refPattern(destination)), check)
+		if prunes && isWild(destination) { // Pruning does not look at who is on a branch.
+			g.changeRef(DeleteRef, refspec.With(refPattern(destination)), Unchecked)
 		}
 	}
 }
+
+func isWild(side shellparse.Word) bool { return strings.Contains(string(side), "*") }
 
 func refPattern(side shellparse.Word) shellparse.Word {
 	return qualify(shellparse.Word(strings.ReplaceAll(string(side), "*", string(anyRef))))
@@ -79,7 +106,9 @@ func (g *Invocation) inspectPush() {
 	for _, refspec := range a.from(1) {
 		source, destination, _ := cut(trimPrefix(refspec.Word, "+"), ":")
 		destination = cmp.Or(destination, source, anyRef)
-		if a.has("set-upstream") && source != "" {
+		if a.has("set-upstream") && isWild(source) {
+			g.setUpstreams(refspec.With(refPattern(source)))
+		} else if a.has("set-upstream") && source != "" {
 			g.setUpstream(refspec.With(trimPrefix(source, heads)), remote.Word, trimPrefix(destination, heads))
 		}
 		if destination == "HEAD" {
@@ -90,8 +119,22 @@ func (g *Invocation) inspectPush() {
 	if len(targets) == 0 || a.has("branches", "mirror", "stdin") {
 		targets = append(targets, g.at.With(heads+anyRef))
 	}
+	if wide, ok := a.value("branches", "mirror"); ok && a.has("set-upstream") {
+		g.setUpstreams(wide.With(heads + anyRef))
+	}
+	if mirror, ok := a.value("mirror"); ok {
+		targets = append(targets, mirror.With("refs/stash"))
+	}
 	for _, url := range g.pushURLs(remote.Word) {
 		g.receive(url, targets)
+	}
+}
+
+// setUpstreams records that every branch which matches refs is made to track another.
+func (g *Invocation) setUpstreams(refs shellparse.Arg) {
+	if !hasPrefix(refs.Word, "refs/tags/") {
+		key := "branch." + trimPrefix(trimPrefix(refs.Word, heads), "refs/") + ".remote"
+		g.change(Change{Kind: SetConfig, Target: key, Value: shellparse.Anything, Span: refs.Span})
 	}
 }
 
@@ -140,6 +183,10 @@ func (g *Invocation) receive(url shellparse.Word, refs []shellparse.Arg) {
 		check = CheckedIfLinked
 	}
 	for _, ref := range refs {
+		// Newer versions let a push delete the stash. They find it by its short name too.
+		if ref.Word.MayBe("refs/stash") || ref.Word == heads+"stash" {
+			g.Changes = append(g.Changes, Change{Kind: ClearStash, CommonDir: common, Last: math.MaxInt, Span: ref.Span})
+		}
 		g.Changes = append(g.Changes, Change{Kind: MoveRef, CommonDir: common, Target: ref.Word, Check: check, Span: ref.Span})
 	}
 }

@@ -40,6 +40,9 @@ func (g gitRun) checkConfig(c gitredirect.Change) {
 		f.Hint = "Add a remote under a new name, with git remote add, or ask the user."
 	case g.name == "git config" && c.Kind == gitredirect.SetConfig && known && key != "core.bare" && key != "core.worktree":
 		f.Hint = "Set it for one command instead: git -c " + quote(pair) + " …"
+		if config, _ := g.layout.Config(); config.Bool("extensions.worktreeconfig") {
+			f.Hint = "Set it for your worktree alone: git config --worktree " + quote(key) + " " + quote(string(c.Value))
+		}
 	}
 	g.refuseChange(c, f)
 }
