@@ -83,6 +83,12 @@ func (g *Invocation) inspectConfig() {
 	} else if !g.args.has("worktree") {
 		g.then(func() { g.rewriteConfig(file, action == "set" || action == "unset") })
 	}
+	if added != nil && named && g.args.has("worktree") {
+		// Git got this far only with the extension, which sparse-checkout switches on unasked.
+		g.then(func() {
+			g.rememberSetting(g.Repository.CommonDir.Path+"/config", setting{"extensions.worktreeconfig", g.at.With("true")})
+		})
+	}
 	if added != nil {
 		g.then(func() { g.plant(file.Word, *added) })
 	}
@@ -179,6 +185,9 @@ func (g *Invocation) inspectRemoteAdd() {
 	}
 	g.then(func() {
 		g.rememberSetting(g.Repository.CommonDir.Path+"/config", setting{"remote." + name.Word + ".url", url})
+		if g.args.has("mirror") {
+			g.rememberSetting(g.Repository.CommonDir.Path+"/config", setting{"remote." + name.Word + ".mirror", url.With("true")})
+		}
 	})
 }
 

@@ -46,6 +46,24 @@ func (g *Invocation) reportFromEitherDirectory(op shellparse.Op, path shellparse
 	g.cmd.Report(op, shellparse.Single, path)
 }
 
+// reportBorrowed reports the parts of a git directory that are symlinks, as in
+// one made by git-new-workdir, since git writes through them.
+func (g *Invocation) reportBorrowed() {
+	gitDir := g.Repository.GitDir
+	if !gitDir.found() || !isKnown(gitDir.Path) {
+		return
+	}
+	parts := []shellparse.Word{"index", "config", "packed-refs", "logs", "refs", "refs/heads"}
+	if gitDir.Path != g.Repository.CommonDir.Path {
+		parts = parts[:1]
+	}
+	for _, part := range parts {
+		if path := gitDir.Path.Join(part); g.cmd.Lstat(path).Kind == shellparse.Symlink {
+			g.cmd.Report(shellparse.Alter, shellparse.Single, gitDir.at(path).arg())
+		}
+	}
+}
+
 // disturb records that git changes the work tree in ways that cannot be named.
 func (g *Invocation) disturb() {
 	var how shellparse.Disturbance
@@ -94,6 +112,20 @@ func (g *Invocation) inspectReset() {
 func (g *Invocation) inspectClean() {
 	g.ReadOnly = g.args.has("dry-run")
 	g.Sweeps = !g.ReadOnly && len(g.args.values("force")) > 1
+}
+
+// inspectRemove covers git rm, which deletes a checkout that a repository around it has added.
+func (g *Invocation) inspectRemove() {
+	if r := g.Repository; r.GitDir.Path != r.CommonDir.Path || g.args.has("cached", "dry-run") {
+		return
+	}
+	for _, path := range g.args.operands {
+		if text, known := path.Word.Known(); !known || strings.ContainsAny(text, "*?[:") {
+			g.Sweeps = true
+		} else {
+			g.then(func() { g.cmd.Report(shellparse.Replace, shellparse.Tree, path) })
+		}
+	}
 }
 
 // inspectMove covers git mv, which follows symlinks on the way to its destination.

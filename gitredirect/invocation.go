@@ -208,16 +208,20 @@ func (g *Invocation) inspect(sub subcommand, args []shellparse.Arg) {
 		sub.inspect(g)
 	}
 	g.then(g.useOptions)
+	if g.traits&connects != 0 {
+		g.checkProtocols()
+	}
 	if g.ReadOnly {
 		return
 	}
+	g.then(g.reportBorrowed)
 	if g.traits&(adds|removes) != 0 {
 		// Git leaves a nested checkout alone only if it has not tracked the files in it.
 		g.Sweeps = g.Sweeps || g.Repository.WorkTree.Selector.Explicit() || g.Repository.GitDir.Selector.Explicit()
 		g.then(g.disturb)
 	}
 	if g.traits&movesHead != 0 {
-		g.then(g.forgetBranch)
+		g.then(g.moveHead)
 	}
 	if g.args.has("autostash") {
 		g.then(func() { g.logStash(stashPushed) })

@@ -370,24 +370,3 @@ func (g *Invocation) inspectSubtree() {
 		g.changeBranch(MoveRef, branch, Unchecked)
 	}
 }
-
-func (g *Invocation) headFact() string { return "git.head " + string(g.Repository.GitDir.Path) }
-
-func (g *Invocation) forgetBranch() { g.cmd.Remember(g.headFact(), "moved") }
-
-// currentBranch returns the short name of the branch that HEAD is on, or "".
-func (g *Invocation) currentBranch() shellparse.Word {
-	r := g.Repository
-	if !r.GitDir.found() || !isKnown(r.Dir.Path) || g.cmd.Recall(g.headFact()) != "" {
-		return shellparse.Below
-	}
-	head, known := g.cmd.ReadFile(r.GitDir.Path + "/HEAD")
-	branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: "+heads)
-	switch {
-	case !known || branch == ".invalid": // The real HEAD is in a reftable.
-		return shellparse.Below
-	case !attached:
-		return ""
-	}
-	return shellparse.Word(branch)
-}

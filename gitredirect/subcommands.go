@@ -125,7 +125,7 @@ var subcommands = map[string]subcommand{
 	"read-tree":                   {rewrites | fromTop, "index-output=w prefix=", nil},
 	"reset":                       {rewrites, pathspecs + "hard merge keep", (*Invocation).inspectReset},
 	"restore":                     {rewrites, pathspecs + "s,source= S,staged W,worktree conflict=", (*Invocation).inspectRestore},
-	"rm":                          {removes, pathspecs, nil},
+	"rm":                          {removes, pathspecs + "cached n,dry-run", (*Invocation).inspectRemove},
 
 	// History.
 	"mktag": writer, "replace": writer,

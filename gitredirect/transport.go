@@ -58,19 +58,8 @@ func (g *Invocation) inspectRemoteUpdate() {
 // fetch records the refs that a fetch changes. The empty remote stands for all.
 func (g *Invocation) fetch(remote shellparse.Word, refspecs []shellparse.Arg, check Check) {
 	prunes := g.args.has("prune") || g.Name == "remote prune" || g.config().mayBeTrue("fetch.prune")
-	for _, s := range g.config() {
-		section, name, key := splitKey(s.key)
-		if section != "remote" || remote != "" && !remote.MayBe(string(name)) && isKnown(name) {
-			continue
-		}
-		switch key {
-		case "fetch":
-			refspecs = append(refspecs, s.value)
-		case "prune":
-			prunes = prunes || settings{s}.mayBeTrue(string(s.key))
-		}
-	}
-	for _, refspec := range refspecs {
+	prunes = prunes || slices.ContainsFunc(g.remoteSettings(remote, "prune"), mayBeOn)
+	for _, refspec := range append(refspecs, g.remoteSettings(remote, "fetch")...) {
 		_, destination, found := cut(refspec.Word, ":")
 		if !found && !refspec.Word.Bounded() && g.args.has("update-head-ok") {
 			destination = shellparse.Anything
@@ -83,6 +72,22 @@ func (g *Invocation) fetch(remote shellparse.Word, refspecs []shellparse.Arg, ch
 			g.changeRef(DeleteRef, refspec.With(refPattern(destination)), Unchecked)
 		}
 	}
+}
+
+// remoteSettings returns the values of remote.REMOTE.NAME. The empty remote stands for all.
+func (g *Invocation) remoteSettings(remote, name shellparse.Word) []shellparse.Arg {
+	var values []shellparse.Arg
+	for _, s := range g.config() {
+		if section, owner, key := splitKey(s.key); section == "remote" && key == name &&
+			(remote == "" || remote.MayBe(string(owner)) || !isKnown(owner)) {
+			values = append(values, s.value)
+		}
+	}
+	return values
+}
+
+func mayBeOn(value shellparse.Arg) bool {
+	return !isKnown(value.Word) || worktree.IsTrue(string(value.Word))
 }
 
 func isWild(side shellparse.Word) bool { return strings.Contains(string(side), "*") }
@@ -125,9 +130,25 @@ func (g *Invocation) inspectPush() {
 	if mirror, ok := a.value("mirror"); ok {
 		targets = append(targets, mirror.With("refs/stash"))
 	}
+	if len(a.operands) < 2 {
+		targets = append(targets, g.configuredTargets(remote.Word)...)
+	}
 	for _, url := range g.pushURLs(remote.Word) {
 		g.receive(url, targets)
 	}
+}
+
+// configuredTargets returns the refs that the config adds to a push that names none.
+func (g *Invocation) configuredTargets(remote shellparse.Word) []shellparse.Arg {
+	var targets []shellparse.Arg
+	for _, refspec := range g.remoteSettings(remote, "push") {
+		source, destination, _ := cut(trimPrefix(refspec.Word, "+"), ":")
+		targets = append(targets, refspec.With(refPattern(cmp.Or(destination, source, anyRef))))
+	}
+	if slices.ContainsFunc(g.remoteSettings(remote, "mirror"), mayBeOn) {
+		targets = append(targets, g.at.With("refs/stash"))
+	}
+	return targets
 }
 
 // setUpstreams records that every branch which matches refs is made to track another.
@@ -149,7 +170,7 @@ func (g *Invocation) pushURLs(remote shellparse.Word) []shellparse.Word {
 			urls = append(urls, s.value.Word)
 		}
 	}
-	if len(urls) == 0 && remote != "" {
+	if len(urls) == 0 && remote != "" || !isKnown(remote) {
 		urls = append(urls, remote)
 	}
 	for _, s := range config {
@@ -170,6 +191,10 @@ const maxURLs = 256
 
 // receive records what a push does to the repository at url, if that is on this machine.
 func (g *Invocation) receive(url shellparse.Word, refs []shellparse.Arg) {
+	ownServer := g.args.has("exec") || len(g.remoteSettings("", "receivepack")) > 0
+	if ownServer && url.Prefix() == "" && !isKnown(url) {
+		g.cmd.Untraceable(g.at, "it is not known which repository the receiving program is given")
+	}
 	gitDir := g.localRepository(url)
 	if gitDir == "" {
 		return
@@ -177,7 +202,7 @@ func (g *Invocation) receive(url shellparse.Word, refs []shellparse.Arg) {
 	// The receiving side does not see the sender's -c options.
 	common := g.commonDir(gitDir)
 	config := g.fileConfig(gitDir, common)
-	check := checkedUnless(g.Name == "receive-pack" || g.args.has("exec") ||
+	check := checkedUnless(g.Name == "receive-pack" || ownServer ||
 		!refuses(config, "receive.denycurrentbranch") || !refuses(config, "receive.denydeletecurrent"))
 	if check == Checked && config.mayBeTrue("core.bare") {
 		check = CheckedIfLinked
@@ -228,10 +253,28 @@ func (g *Invocation) inspectQuery() {
 // runServer traces the program that the command names as the other side of a
 // transfer. For a remote that is a path, it runs on this machine.
 func (g *Invocation) runServer(remote shellparse.Arg) {
-	if hasPrefix(remote.Word, "ext::") {
-		g.cmd.Untraceable(remote, "git runs an ext:: remote as a command")
-	}
+	g.checkURL(remote)
 	if server, ok := g.args.value("upload-pack", "exec"); ok {
 		g.then(func() { g.runProgram(g.child(), server, server.With(g.scratchFile())) })
+	}
+}
+
+func (g *Invocation) checkURL(url shellparse.Arg) {
+	if strings.Contains(string(url.Word), "ext::") {
+		g.cmd.Untraceable(url, "git runs an ext:: remote as a command")
+	}
+}
+
+// checkProtocols looks everywhere for an ext:: remote, if the command lifts git's ban on them.
+func (g *Invocation) checkProtocols() {
+	_, lifted := g.assigned("GIT_ALLOW_PROTOCOL")
+	if !lifted && len(g.inline.all("protocol.allow"))+len(g.inline.all("protocol.ext.allow")) == 0 {
+		return
+	}
+	for _, arg := range g.args.raw {
+		g.checkURL(arg)
+	}
+	for _, s := range g.config() {
+		g.checkURL(s.value.With(s.key + s.value.Word))
 	}
 }

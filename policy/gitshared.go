@@ -158,7 +158,7 @@ func (g gitRun) disturbedHolds(c gitredirect.Change) ([]worktree.Hold, error) {
 			return nil, err
 		}
 		holds, err = g.layout.Holders(ref)
-	} else if prefix := c.Target.Prefix(); check != gitredirect.Checked && (isBranch(prefix) || strings.HasPrefix("refs/heads/", prefix)) {
+	} else if check != gitredirect.Checked && mayStartBranch(c.Target.Prefix()) {
 		holds, err = g.layout.Holds()
 		holds = slices.DeleteFunc(holds, func(h worktree.Hold) bool { return !c.Target.MayBe(h.Ref) })
 	}
@@ -167,7 +167,13 @@ func (g gitRun) disturbedHolds(c gitredirect.Change) ([]worktree.Hold, error) {
 	}), err
 }
 
-func isBranch(ref string) bool { return strings.HasPrefix(strings.ToLower(ref), "refs/heads/") }
+const branchPrefix = "refs/heads/"
+
+func isBranch(ref string) bool { return strings.HasPrefix(strings.ToLower(ref), branchPrefix) }
+
+func mayStartBranch(start string) bool {
+	return isBranch(start + branchPrefix[min(len(start), len(branchPrefix)):])
+}
 
 // isOwnHold reports whether the hold is that of one of the agent's scratch worktrees.
 func (g gitRun) isOwnHold(h worktree.Hold) bool {

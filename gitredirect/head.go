@@ -1,0 +1,39 @@
+package gitredirect
+
+import (
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+)
+
+func (g *Invocation) headFact() string { return "git.head " + string(g.Repository.GitDir.Path) }
+
+// moveHead records the branch that HEAD may be on afterwards.
+func (g *Invocation) moveHead() {
+	switch branch, creates := g.args.value("create", "force-create"); {
+	case !creates || g.Name != "checkout" && g.Name != "switch" || branch.Word == "" || !isKnown(branch.Word):
+		g.cmd.Remember(g.headFact(), shellparse.Below)
+	case g.either(): // If git fails, HEAD stays.
+		g.cmd.Remember(g.headFact(), branch.Word)
+	}
+}
+
+// currentBranch returns the short name of the branch that HEAD is on, or "".
+func (g *Invocation) currentBranch() shellparse.Word {
+	r := g.Repository
+	if !r.GitDir.found() || !isKnown(r.Dir.Path) {
+		return shellparse.Below
+	}
+	if branch := g.cmd.Recall(g.headFact()); branch != "" {
+		return branch
+	}
+	head, known := g.cmd.ReadFile(r.GitDir.Path + "/HEAD")
+	branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: "+heads)
+	switch {
+	case !known || branch == ".invalid": // The real HEAD is in a reftable.
+		return shellparse.Below
+	case !attached:
+		return ""
+	}
+	return shellparse.Word(branch)
+}
