@@ -294,6 +294,11 @@ const rsyncOptions = "exact -n,--dry-run,--list-only -R,--relative -K,--keep-dir
 // rsync also models scp.
 func rsync(c *call) sh.Result {
 	c.refuseSplitting(c.Args[1:])
+	for i, operand := range c.operands {
+		if host, path, _ := strings.Cut(string(operand.Word), ":"); isLoopback(host) && strings.HasPrefix(path, "/") {
+			c.operands[i].Word = sh.Word(path)
+		}
+	}
 	sources := c.operands
 	if len(sources) > 1 {
 		sources = sources[:len(sources)-1]

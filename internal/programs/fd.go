@@ -8,7 +8,8 @@ import (
 )
 
 const fdOptions = "exact -e,--extension= -t,--type= -E,--exclude= -d,--max-depth= --min-depth= --exact-depth= " +
-	"-S,--size= --changed-within= --changed-before= -o,--owner= -c,--color= -j,--threads= --max-results= --and= " +
+	"-S,--size= --changed-within,--change-newer-than= --changed-before,--change-older-than= " +
+	"-o,--owner= -c,--color= -j,--threads= --max-results= --and= " +
 	"--ignore-file=read -C,--base-directory=dir --search-path= --path-separator= --format= --batch-size= " +
 	"-L,--follow -a,--absolute-path -l,--list-details -x,--exec,-X,--exec-batch"
 

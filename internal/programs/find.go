@@ -217,7 +217,10 @@ func (f *finder) term(in []match) (yes, no []match) {
 		f.accept(")")
 		return yes, no
 	case !isKnown(p.name.Word), slices.ContainsFunc(p.args, func(a sh.Arg) bool { return a.Many && !a.Word.Bounded() }):
-		// This may hold an -o, after which no test narrows anything.
+		// This may hold an -o, after which no test narrows anything, or be -delete.
+		if p.name.Word.Prefix() == "" && !p.name.Word.Bounded() {
+			f.Report(sh.Mention, sh.Tree, f.root)
+		}
 		f.act(p, in)
 		return f.all, f.all
 	}

@@ -55,6 +55,14 @@ func ripgrep(c *call) sh.Result {
 	return s.run(lists && !c.has("--path-separator"))
 }
 
+func silverSearcher(c *call) sh.Result {
+	// With -g the pattern is optional, so any operand may be a path.
+	if c.read(sh.Tree, c.operands...); len(c.operands) < 2 {
+		c.read(sh.Tree, c.here("."))
+	}
+	return sh.Result{}
+}
+
 // searchedFiles returns the operands after the pattern.
 func (c *call) searchedFiles() []sh.Arg {
 	if c.has("-e -f") {

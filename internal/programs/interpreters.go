@@ -13,8 +13,6 @@ const (
 		"--env-file=read --input-type= -C,--conditions="
 	perlOptions = "ordered exact -e,-E= -i? -I=read -M,-m? -F? -x? -C? -d? -D? -V? -n,-p,-a"
 	rubyOptions = "ordered exact -e= -i? -I=read -r= -C,-X=dir -E= -F? -x? -W? -n,-p"
-	awkOptions  = "ordered -F,--field-separator= -v,--assign= -f,--file,-E,--exec=read -e,--source= " +
-		"-i,--include= -l,--load=! -o,--pretty-print?! -p,--profile?! -d,--dump-variables?! -W=!"
 )
 
 // interpreter models a program that reads the script that is its first
@@ -27,8 +25,20 @@ func interpreter(c *call) sh.Result {
 		args = slices.Concat(args[:i], args[i+1:])
 	}
 	c.work(args)
+	c.traceInlineCode()
 	c.Exec(wrappedCommand(c.operands)...)
 	return sh.Result{}
+}
+
+// traceInlineCode traces the commands in code that is written in the command.
+func (c *call) traceInlineCode() {
+	code := c.values("-e -c")
+	if input, ok := c.InlineInput(); ok && len(code) == 0 && (len(c.operands) == 0 || c.operand(0) == "-") {
+		code = append(code, sh.Arg{Word: input, Span: c.Span()})
+	}
+	for _, arg := range code {
+		c.traceCommands(arg)
+	}
 }
 
 // startsWithScript reports whether the first operand is the script, and not
@@ -49,9 +59,12 @@ func python(c *call) sh.Result {
 		if arg.Word == "-m" && len(rest) > 0 {
 			module, rest = rest[0], rest[1:]
 		}
-		if name := strings.ReplaceAll(string(module.Word), "_", "-"); module.Word != arg.Word && among(name, "pip pre-commit uv poetry") {
+		if name := strings.ReplaceAll(string(module.Word), "_", "-"); module.Word != arg.Word && among(name, "pip pipx pre-commit uv poetry black isort ruff") {
 			c.name = name
 			return c.runWith(tool(name), rest)
+		} else if name == "json.tool" {
+			c.reportDir(sh.Look)
+			return c.runWith(entry{"--indent=", inputThenOutput}, rest)
 		}
 	}
 	return interpreter(c)
@@ -63,7 +76,13 @@ func lineEditor(c *call) sh.Result {
 	if !inPlace && !c.has("-n") {
 		return interpreter(c)
 	}
-	c.work(c.unclaimed[:len(c.unclaimed)-len(c.operands)])
+	if code := c.values("-e"); c.name == "perl" && len(code) > 0 && !c.has("-M -d") &&
+		onlySubstitutes(string(joined(code, "\n").Word)) {
+		c.reportDir(sh.Look)
+	} else {
+		c.work(c.unclaimed[:len(c.unclaimed)-len(c.operands)])
+		c.traceInlineCode()
+	}
 	files := c.operands
 	if !c.has("-e") {
 		c.read(sh.Single, first(files, 1)...)
@@ -78,49 +97,6 @@ func lineEditor(c *call) sh.Result {
 		c.read(sh.Single, files...)
 	}
 	return sh.Result{}
-}
-
-func awk(c *call) sh.Result {
-	programs, operands := c.values("-e"), c.operands
-	for _, file := range c.values("-f") {
-		programs = append(programs, file.With(c.programIn(file.Word)))
-	}
-	if len(programs) == 0 {
-		programs, operands = first(operands, 1), from(operands, 1)
-	}
-	variables, files := c.values("-v"), []sh.Arg(nil)
-	for _, operand := range operands {
-		if _, _, ok := assignment(operand); ok {
-			variables = append(variables, operand)
-		} else {
-			files = append(files, operand)
-		}
-	}
-	program := joined(programs, "\n")
-	code := string(program.Word)
-	if slices.ContainsFunc(c.values("-i"), func(a sh.Arg) bool { return strings.Contains(string(a.Word), "inplace") }) ||
-		strings.Contains(code, `@include "inplace`) {
-		c.editInPlace(files, sh.Arg{})
-	} else {
-		c.read(sh.Single, files...)
-	}
-	if !awkMayWrite(code) {
-		return sh.Result{}
-	}
-	c.work(variables)
-	(&mentions{call: c}).text(program)
-	if strings.Contains(code, "FILENAME") || strings.Contains(code, "ARGV") {
-		c.mention(files...)
-	}
-	return sh.Result{}
-}
-
-// awkMayWrite reports whether an awk program may redirect output, open a file
-// or run a command. It errs towards yes.
-func awkMayWrite(code string) bool {
-	_, printed, _ := strings.Cut(code, "print")
-	return strings.ContainsAny(strings.ReplaceAll(printed, "||", ""), ">|") ||
-		strings.Contains(code, "system") || strings.Contains(code, "getline") || strings.Contains(code, "@")
 }
 
 // assignment splits an argument of the form NAME=value.

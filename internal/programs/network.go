@@ -16,6 +16,9 @@ const curlOptions = "-o,--output= --output-dir= -O,--remote-name,--remote-name-a
 	"-z,--time-cond= -Y= -y= -t= -Q= -P="
 
 func curl(c *call) sh.Result {
+	if config, ok := c.InlineInput(); ok && c.has("-K") {
+		c.mention(c.argsOf(splitQuoted(config))...)
+	}
 	dir, _ := c.value("--output-dir")
 	for _, file := range c.values("-o") {
 		if file.Word != "-" {
@@ -111,7 +114,24 @@ func ssh(c *call) sh.Result {
 			c.mention(value)
 		}
 	}
+	if isLoopback(c.operand(0)) && !c.has("-p -N") {
+		// Options may also follow the host.
+		command := spec(sshOptions).parse(c.operands[1:]).operands
+		if home, ok := c.Env("HOME"); ok {
+			c.enter(home)
+		}
+		if len(command) == 0 {
+			c.runInstead("sh", nil)
+		}
+		c.runsJoined(command)
+	}
 	return sh.Result{}
+}
+
+// isLoopback reports whether [user@]host names this machine. On another port
+// it is usually a container or a tunnel.
+func isLoopback(host string) bool {
+	return among(host[strings.LastIndexByte(host, '@')+1:], "localhost 127.0.0.1")
 }
 
 const dockerOptions = "exact -v,--volume= --mount= --env-file=read --cidfile=write -H,--host= --context="
@@ -121,6 +141,10 @@ func docker(c *call) sh.Result {
 	verb := c.operand(0)
 	if verb == "container" || verb == "compose" {
 		verb = c.operand(1)
+	}
+	if among(verb, "ps images logs inspect version info") {
+		c.reportDir(sh.Look)
+		return sh.Result{}
 	}
 	if !among(verb, "run create exec") {
 		return opaque(c)

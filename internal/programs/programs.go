@@ -1,6 +1,6 @@
 // Package programs knows what common programs do with their arguments.
 //
-// [Run] looks a program up in one of five tables, parses its options by the
+// [Run] looks a program up in its tables, parses its options by the
 // entry's spec, and describes the run to the tracer: the paths it touches, the
 // files it leaves, what it prints, and the programs it starts. A program
 // without an entry may write to any path that its arguments spell.
@@ -10,6 +10,7 @@
 package programs
 
 import (
+	"slices"
 	"strings"
 
 	sh "github.com/wtguard/wtguard/shellparse"
@@ -50,6 +51,10 @@ type call struct {
 }
 
 func (c *call) dispatch() sh.Result {
+	if len(c.Args) == 2 && c.Args[1].Word == "--version" && tool(c.name).model != nil {
+		c.reportDir(sh.Look)
+		return sh.Result{}
+	}
 	if e := tool(c.name); e.model != nil {
 		return c.run(e)
 	}
@@ -183,6 +188,20 @@ func (c *call) refuseSplitting(args []sh.Arg) {
 			c.Untraceable(arg, "this unknown value may become any arguments of "+c.name)
 			return
 		}
+	}
+}
+
+// hasUnknownOptions reports whether an operand is an unquoted unknown value,
+// which may hold options.
+func (c *call) hasUnknownOptions() bool {
+	return slices.ContainsFunc(c.operands, func(a sh.Arg) bool { return a.Many && a.Word.Prefix() == "" && !a.Word.Bounded() })
+}
+
+// mayEdit reports files as possible targets if an unknown option could make
+// a reader write to them.
+func (c *call) mayEdit(files []sh.Arg) {
+	if c.hasUnknownOptions() {
+		c.mention(files...)
 	}
 }
 

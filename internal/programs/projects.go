@@ -98,56 +98,6 @@ func goTool(c *call) sh.Result {
 	return opaque(c)
 }
 
-const (
-	nodeInstalls = "install i in add a ci clean-install install-test it cit uninstall remove rm r un unlink link ln " +
-		"update up upgrade dedupe ddp prune rebuild rb patch patch-commit"
-	nodeRootless = "init create view info show v search whoami login logout ping help config get cache doctor store " +
-		"root bin prefix ls list why explain outdated"
-	// nodeHookInstallers are run by name: pnpm husky.
-	nodeHookInstallers = "husky lefthook simple-git-hooks"
-)
-
-// nodeManager models npm, pnpm, yarn and bun.
-func nodeManager(c *call) sh.Result {
-	verb := c.operand(0)
-	installs := among(verb, nodeInstalls) || verb == "audit" && c.operand(1) == "fix" ||
-		verb == "" && c.name == "yarn" && !c.has("-v --version -h --help")
-	switch {
-	case among(verb, "exec x dlx"):
-		return c.runWith(entry{packageRunnerOptions, packageRunner}, c.afterOperand(0))
-	case among(verb, nodeHookInstallers) && c.name != "npm":
-		return c.delegate(nil, append(first(c.operands, 1)[:1:1], c.afterOperand(0)...))
-	case c.has("-g") || among(verb, nodeRootless):
-	case installs:
-		c.installNodeModules()
-	case c.name == "bun" && verb != "run", verb == "":
-		// bun runs a file, or its tests, where it is.
-	default:
-		c.workAtRoot("package.json")
-	}
-	return opaque(c)
-}
-
-func (c *call) installNodeModules() {
-	root := c.Dir().Word
-	switch {
-	case c.name != "npm":
-		root = c.workAtRoot("package.json")
-	case c.moved == nil:
-		root = c.workAtRoot("package.json node_modules")
-	}
-	c.fill(root.Join("node_modules"))
-	// A workspace keeps its packages beside its lock file.
-	if top, ok := c.findUp("pnpm-workspace.yaml package-lock.json yarn.lock bun.lock bun.lockb .git"); ok && top != root {
-		if c.Lstat(top.Join("package.json")).Kind != sh.Absent {
-			c.fill(top.Join("node_modules"))
-		}
-	}
-	if c.name == "pnpm" && !c.has("--ignore-workspace") {
-		c.workAtRoot("pnpm-workspace.yaml")
-	}
-}
-
 const packageRunnerOptions = "ordered exact -p,--package,--python= -c,--call=run --from= --with= -w,--workspace= " +
 	"--registry= -y,--yes --no,--no-install -q,--quiet,--silent --bun --offline --prefer-offline"
 

@@ -46,7 +46,9 @@ func pure(name string) entry {
 		return entry{"", printsOne(sh.Name, "-r -t")}
 	case "sleep", "sync":
 		return entry{"", func(*call) sh.Result { return silence() }}
-	case "ps", "pgrep", "pkill", "pidof", "killall", "lsof", "uptime", "free", "vm_stat", "sw_vers", "getconf", "getent",
+	case "lsof":
+		return entry{"exact -D=!", ignoresArguments} // It can write a device cache.
+	case "ps", "pgrep", "pkill", "pidof", "killall", "uptime", "free", "vm_stat", "sw_vers", "getconf", "getent",
 		"groups", "who", "tty", "tput", "clear", "locale", "yes", "expr", "bc", "cal", "factor", "numfmt", "whereis",
 		"envsubst", "pbcopy", "pbpaste", "netstat", "ping", "dig", "host", "nslookup":
 		return entry{"", ignoresArguments}

@@ -2,6 +2,7 @@ package programs
 
 import (
 	"slices"
+	"strings"
 
 	sh "github.com/wtguard/wtguard/shellparse"
 )
@@ -60,9 +61,9 @@ func reader(name string) entry {
 	case "file":
 		return entry{"-C,--compile! -m,--magic-file=read -f,--files-from=read -F,--separator= -e,--exclude=", readsFiles}
 	case "less", "more":
-		return entry{"-o,--log-file=write -O,--LOG-FILE=write -p,--pattern= -P,--prompt=", readsFiles}
+		return entry{"-o,--log-file=write -O,--LOG-FILE=write -p,--pattern= -P,--prompt=", pager}
 	case "bat", "batcat":
-		return entry{"exact --pager=run -l,--language= -r,--line-range= --file-name=", readsFiles}
+		return entry{"exact --pager=run -l,--language= -r,--line-range= --file-name= --target=into", readsFiles}
 	case "base64", "base32", "iconv":
 		return entry{"-o,--output=write -w,--wrap= -f,--from-code= -t,--to-code=", readsFiles}
 	case "cut", "paste":
@@ -74,9 +75,17 @@ func reader(name string) entry {
 		return entry{"-c,--format= --printf=", readsFiles}
 	case "cmp", "comm", "join", "column", "fold", "fmt", "expand", "unexpand", "pr", "rev", "od", "hexdump", "strings",
 		"tsort", "sum", "cksum", "md5", "md5sum", "shasum", "sha1sum", "sha224sum", "sha256sum", "sha384sum",
-		"sha512sum", "b2sum", "zcat", "gzcat", "zipinfo", "df", "lsattr", "getfacl", "namei", "nm", "size",
-		"readelf", "otool", "shellcheck":
+		"sha512sum", "b2sum", "zcat", "gzcat", "zipinfo", "df", "lsattr", "getfacl", "namei", "size",
+		"readelf", "otool", "shellcheck", "b3sum", "xzcat", "bzcat", "look", "col":
 		return entry{"", readsFiles}
+	case "nm", "objdump":
+		return entry{"--plugin=!", readsFiles}
+	case "diff3":
+		return entry{"--diff-program=run! -L,--label=", readsFiles}
+	case "dir", "vdir", "tokei":
+		return entry{"", readsTrees("")}
+	case "ag":
+		return entry{"exact --pager=run -G,--file-search-regex= --ignore= --ignore-dir= -m,--max-count= --depth=", silverSearcher}
 	case "eza", "exa", "lsd":
 		return entry{"exact -R,--recurse,--recursive,-T,--tree -I,--ignore-glob=", readsTrees("-R")}
 	}
@@ -87,6 +96,17 @@ func reader(name string) entry {
 func readsFiles(c *call) sh.Result {
 	c.read(sh.Single, c.operands...)
 	return sh.Result{}
+}
+
+// pager models less, which takes the keys to press first after a plus sign.
+func pager(c *call) sh.Result {
+	for _, operand := range c.operands {
+		if keys := string(operand.Word); strings.HasPrefix(keys, "+") && strings.ContainsAny(keys, "!|#sv") &&
+			(!strings.HasPrefix(keys, "+/") || strings.ContainsAny(keys, "\r\n")) {
+			c.Untraceable(operand, "these keys can make "+c.name+" write a file or run a command")
+		}
+	}
+	return readsFiles(c)
 }
 
 // readsTrees models a program that reads all below each operand, either always
@@ -148,6 +168,7 @@ func headOrTail(c *call) sh.Result {
 }
 
 func sortLines(c *call) sh.Result {
+	c.mayEdit(c.operands)
 	if in := c.input(c.operands); !c.has("--debug --files0-from --help --version") {
 		return prints(in.Selected())
 	}
@@ -222,6 +243,7 @@ func yq(c *call) sh.Result {
 		files = files[1:]
 	}
 	if !c.has("-i") {
+		c.mayEdit(files)
 		c.read(sh.Single, files...)
 		return sh.Result{}
 	}

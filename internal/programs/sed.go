@@ -34,6 +34,7 @@ func sed(c *call) sh.Result {
 	case inPlace:
 		c.editInPlace(files, backup)
 	default:
+		c.mayEdit(files)
 		if in := c.input(files); !script.edits && isKnown(script.source.Word) {
 			return prints(in.Selected())
 		}

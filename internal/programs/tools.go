@@ -25,7 +25,7 @@ func tool(name string) entry {
 		return entry{"ordered -c,--command= -n,--no-execute", foreignShell}
 
 	case "make":
-		return entry{"-C,--directory=dir -f,--file,--makefile=read -I,--include-dir=read -E,--eval= -o= -W= -j? -l? -O?", opaque}
+		return entry{"-C,--directory=dir -f,--file,--makefile=read -I,--include-dir=read -E,--eval= -o= -W= -j? -l? -O?", makeTool}
 	case "ninja":
 		return entry{"exact -C=dir -f=read -j= -k= -l= -d= -t= -w=", opaque}
 	case "just":
@@ -53,13 +53,16 @@ func tool(name string) entry {
 		}.model}
 
 	case "npm":
-		return entry{"exact -C,--prefix=dir -g,--global -w,--workspace= --registry= --loglevel= --cache=into", nodeManager}
+		return entry{"exact -C,--prefix=dir -g,--global -w,--workspace= --registry= --loglevel= --cache=into " +
+			"--omit= --include= --tag= --depth= --json", nodeManager}
 	case "pnpm":
 		return entry{"exact -C,--dir,--prefix=dir -g,--global -F,--filter= --reporter= --loglevel=", nodeManager}
 	case "yarn", "bun":
 		return entry{"exact --cwd=dir -g,--global --filter= -e,--eval=", nodeManager}
 	case "npx", "pnpx", "bunx", "uvx":
 		return entry{packageRunnerOptions, packageRunner}
+	case "patch-package":
+		return entry{"exact --patch-dir=", patchPackage}
 	case "pip":
 		return entry{pipOptions, pip}
 	case "uv":
@@ -94,7 +97,13 @@ func tool(name string) entry {
 	case "wtguard":
 		return entry{"exact -C= --worktree= --profile= --format= --client= -h,--help", wtguard}
 	}
-	return entry{}
+	return formatter(name).or(runner(name))
+}
+
+// makeTool models make, whose variables and input may hold commands.
+func makeTool(c *call) sh.Result {
+	c.mentionInCommands()
+	return opaque(c)
 }
 
 // afterOperand returns the arguments that follow the i-th operand, unparsed.

@@ -18,6 +18,16 @@ func among(word, list string) bool {
 	return false
 }
 
+// containsAnyOf reports whether text holds any of the space-separated parts.
+func containsAnyOf(text, parts string) bool {
+	for part := range strings.FieldsSeq(parts) {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
+
 // from returns args without its first n.
 func from(args []sh.Arg, n int) []sh.Arg { return args[min(n, len(args)):] }
 

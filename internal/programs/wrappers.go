@@ -18,6 +18,20 @@ func wrapper(name string) entry {
 		return entry{parallelOptions, parallel}
 	case "nohup", "setsid", "chronic", "unbuffer", "busybox", "toybox":
 		return entry{"ordered", runsAfter(0)}
+	case "fakeroot":
+		return entry{"ordered -l,--lib= -f,--faked=run -i=read -s=write -b,--fd-base=", runsAfter(0)}
+	case "prlimit":
+		return entry{"ordered -p,--pid= -o,--output= -c,-d,-e,-f,-i,-l,-m,-n,-q,-r,-s,-t,-u,-v,-x,-y?", runsAfter(0)}
+	case "unshare":
+		return entry{"ordered -w,--wd=dir -R,--root=! -S,--setuid= -G,--setgid= --map-user= --map-group= " +
+			"--map-users= --map-groups= --propagation= --setgroups= --monotonic= --boottime=", runsAfter(0)}
+	case "systemd-run":
+		return entry{"ordered exact --user --scope --wait --collect,-G --pty,-t --pipe,-P --same-dir,-d -q,--quiet " +
+			"-u,--unit= -p,--property=! -E,--setenv=! --working-directory=dir --description= --slice=", runsAfterListed}
+	case "setarch":
+		return entry{"ordered", setarch}
+	case "sg":
+		return entry{"ordered", sg}
 	case "timeout":
 		return entry{"ordered -k,--kill-after= -s,--signal=", runsAfter(1)}
 	case "nice":
@@ -57,6 +71,10 @@ func wrapper(name string) entry {
 			"--export-json,--export-csv,--export-markdown,--export-asciidoc,--export-orgmode,--output=write --input=read " +
 			"-w,--warmup= -r,--runs= -m,--min-runs= -M,--max-runs= -n,--command-name= -S,--shell= -u,--time-unit= " +
 			"--style= -L,--parameter-list==! -P,--parameter-scan===!", runsEachAsCode}
+	case "entr":
+		return entry{"ordered -s", entr}
+	case "at", "batch":
+		return entry{"-f= -q= -t= -l,-r,-d,-c", at}
 	case "cross-env":
 		return entry{"ordered", func(c *call) sh.Result { return c.Exec(c.assign(c.operands)...) }}
 	case "rtk":
@@ -82,6 +100,29 @@ func runsAfter(n int) func(*call) sh.Result {
 		c.refuseSplitting(slices.Concat(c.ownArgs(), first(c.operands, n)))
 		return prints(c.Exec(from(c.operands, n)...).Output)
 	}
+}
+
+// runsAfterListed models a wrapper with too many options to list. After one
+// that is not, what looks like the program may be its value.
+func runsAfterListed(c *call) sh.Result {
+	c.unmodelled = c.unmodelled || c.unlisted
+	return runsAfter(0)(c)
+}
+
+// sg runs code in another group. It is also the short name of ast-grep.
+func sg(c *call) sh.Result {
+	if len(c.options) > 0 || c.operand(1) != "-c" || among(c.operand(0), "run scan test new lsp") {
+		return unknown(c)
+	}
+	return c.runsJoined(first(from(c.operands, 2), 1))
+}
+
+// setarch takes an optional architecture before its options.
+func setarch(c *call) sh.Result {
+	if len(c.options) > 0 {
+		return runsAfter(0)(c)
+	}
+	return prints(c.Exec(spec("ordered").parse(from(c.operands, 1)).operands...).Output)
 }
 
 func runsEachAsCode(c *call) sh.Result {
@@ -198,13 +239,10 @@ func flock(c *call) sh.Result {
 
 func watch(c *call) sh.Result {
 	c.refuseSplitting(c.ownArgs())
-	switch {
-	case len(c.operands) == 0:
-	case c.has("-x"):
-		repeatedly(c.Command, c.operands)
-	default:
-		c.Repeat(func() { c.Shell(joined(c.operands, " ")) })
+	if !c.has("-x") {
+		return c.runsJoined(c.operands)
 	}
+	repeatedly(c.Command, c.operands)
 	return sh.Result{}
 }
 

@@ -39,6 +39,9 @@ func writer(name string) entry {
 	case "chmod", "chown", "chgrp", "chflags", "chattr":
 		return entry{"-R,--recursive -v,--verbose -c,--changes -f,--silent,--quiet -h,--no-dereference " +
 			"-H -L -P --from= --reference=read", chmod}
+	case "setfacl":
+		return entry{"-R,--recursive -L,--logical -m,--modify= -x,--remove= --set= -M,--modify-file=read " +
+			"-X,--remove-file=read --set-file=read --restore=!", setfacl}
 	case "tee", "sponge":
 		return entry{"-a,--append -i,--ignore-interrupts -p", tee}
 	case "dd":
@@ -136,10 +139,30 @@ func rmdir(c *call) sh.Result {
 func mkdir(c *call) sh.Result {
 	c.refuseSplitting(c.Args[1:])
 	acts := c.takesEffect()
+	succeeds := acts && c.has("-p") && !c.unlisted && len(c.operands) > 0
 	for _, dir := range c.operands {
+		succeeds = succeeds && isOne(dir) && c.canMake(dir.Word)
 		c.makeDir(dir, c.has("-p"), acts)
 	}
-	return c.quiet()
+	result := c.quiet()
+	if succeeds {
+		result.Status = sh.Succeeds
+	}
+	return result
+}
+
+// canMake reports whether nothing is in the way of dir, below the working directory.
+// Elsewhere the permission may be missing.
+func (c *call) canMake(dir sh.Word) bool {
+	if dir.IsAbs() || strings.Contains(string(dir), "..") || len(dir) > maxName {
+		return false
+	}
+	for ; dir != "."; dir = dir.Dir() {
+		if entry := c.Lstat(dir); entry.Unsure || entry.Kind != sh.Absent && entry.Kind != sh.Directory {
+			return false
+		}
+	}
+	return true
 }
 
 // makeDir reports the making of dir, and records it if acts is set.
@@ -202,6 +225,16 @@ func chmod(c *call) sh.Result {
 	if len(files) > 0 && !c.unlisted && !c.has("--reference") && !files[0].Many {
 		files = files[1:]
 	}
+	return c.alter(files)
+}
+
+func setfacl(c *call) sh.Result {
+	c.refuseSplitting(c.Args[1:])
+	return c.alter(c.operands)
+}
+
+// alter reports a change of metadata that goes as far as -R and -L say.
+func (c *call) alter(files []sh.Arg) sh.Result {
 	reach := treeIf(c.has("-R"))
 	if c.has("-R") && c.has("-L") {
 		reach = sh.LinkedTree

@@ -1,0 +1,107 @@
+package programs
+
+import (
+	"strings"
+
+	sh "github.com/wtguard/wtguard/shellparse"
+)
+
+const (
+	nodeInstalls = "install i in add a ci clean-install install-test it cit uninstall remove rm r un unlink link ln " +
+		"update up upgrade dedupe ddp prune rebuild rb patch patch-commit " +
+		"ins inst insta instal isnt isnta isntal isntall ic install-clean isntall-clean install-ci-test udpate"
+	nodeRootless = "init create view info show v search whoami login logout ping help config get cache doctor store " +
+		"root bin prefix ls list why explain outdated"
+	// nodeHookInstallers are run by name: pnpm husky.
+	nodeHookInstallers = "husky lefthook simple-git-hooks"
+)
+
+// nodeManager models npm, pnpm, yarn and bun.
+func nodeManager(c *call) sh.Result {
+	verb := c.operand(0)
+	if c.name == "yarn" && verb == "workspace" {
+		verb = c.operand(2)
+	} else if verb == "workspaces" && c.operand(1) == "focus" {
+		verb = "install"
+	}
+	installs := among(verb, nodeInstalls) || verb == "audit" && c.operand(1) == "fix" ||
+		verb == "" && c.name == "yarn" && !c.has("-v --version -h --help")
+	switch {
+	case among(verb, "exec x dlx"):
+		return c.runWith(entry{packageRunnerOptions, packageRunner}, c.afterOperand(0))
+	case among(verb, nodeHookInstallers) && c.name != "npm":
+		return c.delegate(nil, append(first(c.operands, 1)[:1:1], c.afterOperand(0)...))
+	case verb == "run" && among(c.operand(1), nodeHookInstallers) && among(c.name, "yarn bun"):
+		return c.delegate(nil, append(c.operands[1:2:2], c.afterOperand(1)...))
+	case among(verb, "ls list why explain outdated view info root") && !c.unlisted, len(c.Args) == 2 && c.has("-v"):
+		c.reportDir(sh.Look)
+		return sh.Result{}
+	case c.has("-g") || among(verb, nodeRootless):
+	case installs:
+		c.installNodeModules()
+	case c.name == "bun" && verb != "run", verb == "":
+		// bun runs a file, or its tests, where it is.
+	default:
+		c.workAtRoot("package.json")
+	}
+	return opaque(c)
+}
+
+func (c *call) installNodeModules() {
+	root := c.Dir().Word
+	switch {
+	case c.name != "npm":
+		root = c.workAtRoot("package.json")
+	case c.moved == nil:
+		root = c.workAtRoot("package.json node_modules")
+	}
+	c.fill(root.Join("node_modules"))
+	c.fillPackages(root)
+	// A workspace keeps its packages beside its lock file.
+	if top, ok := c.findUp("pnpm-workspace.yaml package-lock.json yarn.lock bun.lock bun.lockb .git"); ok && top != root {
+		if c.Lstat(top.Join("package.json")).Kind != sh.Absent {
+			c.fill(top.Join("node_modules"))
+			c.fillPackages(top)
+		}
+	}
+	if c.name == "pnpm" && !c.has("--ignore-workspace") {
+		c.workAtRoot("pnpm-workspace.yaml")
+	}
+}
+
+// maxPackageDirs bounds the directories searched for a workspace's packages.
+const maxPackageDirs = 500
+
+// fillPackages reports the install into each package of the workspace at root,
+// if there is one.
+func (c *call) fillPackages(root sh.Word) {
+	if c.Lstat(root.Join("pnpm-workspace.yaml")).Kind == sh.Absent {
+		if manifest, _ := c.ReadFile(root.Join("package.json")); !strings.Contains(string(manifest), `"workspaces"`) {
+			return
+		}
+	}
+	dirs := []sh.Word{root}
+	for i := 0; i < len(dirs) && i < maxPackageDirs; i++ {
+		dir := dirs[i]
+		if i > 0 && c.Lstat(dir.Join("package.json")).Kind != sh.Absent {
+			c.fill(dir.Join("node_modules"))
+			continue
+		}
+		if strings.Count(string(dir[len(root):]), "/") > 2 {
+			break
+		}
+		for _, name := range c.ReadDir(dir) {
+			if child := dir.Join(sh.Word(name)); !strings.Contains(name, ".") && name != "node_modules" && c.Lstat(child).Kind == sh.Directory {
+				dirs = append(dirs, child)
+			}
+		}
+	}
+}
+
+// patchPackage edits the installed packages.
+func patchPackage(c *call) sh.Result {
+	if len(c.operands) == 0 {
+		c.fill(c.workAtRoot("package.json").Join("node_modules"))
+	}
+	return opaque(c)
+}
