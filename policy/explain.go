@@ -1,9 +1,12 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/wtguard/wtguard/shellparse"
+	"github.com/wtguard/wtguard/worktree"
 )
 
 // maxSteps bounds an explanation, which is for people.
@@ -22,19 +25,34 @@ func (j *judge) beginStep(c *shellparse.Command) int {
 	return len(j.steps) - 1
 }
 
-// note adds an effect to the step of the running program, or to one of the shell's own.
+// note adds an effect to the step of the running program.
 func (j *judge) note(action, target, owner string) {
-	if !j.explains {
-		return
+	if j.running != nil && j.running.step >= 0 {
+		j.steps[j.running.step].add(Effect{action, target, shortOwner(owner)})
 	}
-	effect := Effect{Action: action, Target: target, Owner: owner}
-	switch {
-	case j.running == nil && len(j.steps) < maxSteps:
-		j.steps = append(j.steps, Step{Args: []string{}, Effects: []Effect{effect}})
-	case j.running != nil && j.running.step >= 0:
-		if step := &j.steps[j.running.step]; len(step.Effects) < maxSteps && !slices.Contains(step.Effects, effect) {
-			step.Effects = append(step.Effects, effect)
-		}
+}
+
+// noteEffect explains an effect, in a step of the shell's own if no program has it.
+func (j *judge) noteEffect(e shellparse.Effect, owner worktree.Owner) {
+	if e.Program != "" && j.running != nil {
+		j.note(action(e.Op), display(e.Target), owner.String())
+	} else if len(j.steps) < maxSteps {
+		effect := Effect{action(e.Op), display(e.Target), shortOwner(owner.String())}
+		j.steps = append(j.steps, Step{Args: []string{}, Dir: cmp.Or(e.Dir.String(), j.call.Dir), Effects: []Effect{effect}})
+	}
+}
+
+// shortOwner leaves out the path of what is the agent's, which most effects would repeat.
+func shortOwner(owner string) string {
+	if self := (worktree.Owner{Kind: worktree.Self}).String(); strings.HasPrefix(owner, self) {
+		return self
+	}
+	return owner
+}
+
+func (s *Step) add(effect Effect) {
+	if len(s.Effects) < maxSteps && !slices.Contains(s.Effects, effect) {
+		s.Effects = append(s.Effects, effect)
 	}
 }
 

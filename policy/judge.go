@@ -78,11 +78,11 @@ func (j *judge) powerShell() {
 	}
 	words := strings.FieldsFunc(j.call.Command, func(r rune) bool { return strings.ContainsRune(" \t\r\n;|&()<>{},'\"", r) })
 	slices.Sort(words)
-	code := "pwsh -Command " + quote(j.call.Command)
+	args := []string{"pwsh", "-Command", quote(j.call.Command)}
 	for _, word := range slices.Compact(words) {
-		code += " " + quote(strings.ReplaceAll(word, `\`, "/"))
+		args = append(args, quote(strings.ReplaceAll(word, `\`, "/")))
 	}
-	inner := j.guard.newJudge(Call{Dir: j.call.Dir, Command: code})
+	inner := j.guard.newJudge(Call{Dir: j.call.Dir, Command: strings.Join(args, " ")})
 	inner.run()
 	for _, f := range inner.findings {
 		f.Suggestion = ""

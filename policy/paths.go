@@ -24,7 +24,7 @@ func (j *judge) Effect(e shellparse.Effect) {
 	}
 	owner := j.owner(e.Target.Path)
 	if j.explains && (e.Op != shellparse.Mention || e.Target.Missing == 0 || owner.Protected()) {
-		j.note(action(e.Op), display(e.Target), owner.String())
+		j.noteEffect(e, owner)
 	}
 	switch {
 	case e.Op.Changes():

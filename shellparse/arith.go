@@ -117,6 +117,7 @@ func (x *step) arithmeticText(w Word, at Span) amount {
 		if strings.Contains(text, "$(") || strings.Contains(text, "`") {
 			x.untraceable(at, "it evaluates text with a command in it as arithmetic")
 		}
+		x.mayAbort()
 		return amount{}
 	}
 	outer := x.src
@@ -136,8 +137,17 @@ func (x *step) unary(expr *syntax.UnaryArithm) amount {
 	n := x.arithmetic(expr.X)
 	switch expr.Op {
 	case syntax.Inc, syntax.Dec:
-		x.store(expr.X, amount{})
-		return amount{}
+		next, op := amount{}, syntax.Add
+		if expr.Op == syntax.Dec {
+			op = syntax.Sub
+		}
+		if n.known {
+			next = x.compute(op, n.value, 1)
+		}
+		if x.store(expr.X, next); expr.Post {
+			return n
+		}
+		return next
 	case syntax.Not:
 		return amount{truth(n.value == 0).value, n.known}
 	case syntax.Minus:
@@ -165,6 +175,9 @@ func (x *step) binary(expr *syntax.BinaryArithm) amount {
 		return amount{}
 	}
 	a, b := x.arithmetic(expr.X), x.arithmetic(expr.Y)
+	if (expr.Op == syntax.Quo || expr.Op == syntax.Rem) && b.value == 0 || expr.Op == syntax.Pow && b.value < 0 {
+		x.mayAbort()
+	}
 	if !a.known || !b.known {
 		return amount{}
 	}

@@ -22,9 +22,9 @@ func builtin(name string, inZsh bool) builtinFunc {
 	case "compgen":
 		return harmlessWithout("CFWV")
 	case "hash":
-		return harmlessWithout("p")
+		return (*step).hash
 	case "history":
-		return harmlessWithout("aw")
+		return (*step).history
 	case "jobs":
 		return harmlessWithout("x")
 	case "wait":
@@ -123,6 +123,14 @@ func (o builtinOptions) has(letters string) bool {
 	return false
 }
 
+// values returns the option's value, if it is given.
+func (o builtinOptions) values(letter byte) []Word {
+	if arg, ok := o[letter]; ok {
+		return []Word{arg.Word}
+	}
+	return nil
+}
+
 // parseOptions splits off a builtin's options, of which those in valued take a value.
 func parseOptions(args []Arg, valued string) (opts builtinOptions, operands []Arg) {
 	for args = args[1:]; len(args) > 0; args = args[1:] {
@@ -178,7 +186,32 @@ func harmlessWithout(letters string) builtinFunc {
 	}
 }
 
-const aliasPrefix = "\x00alias "
+func (x *step) history(args []Arg) flow {
+	if opts, files := parseOptions(args, "d"); opts.has("aw") {
+		x.report(x.state.dir, "history", Write, Single, append(files, args[0].With(Anything))[0])
+	}
+	return x.harmless(args)
+}
+
+const (
+	aliasPrefix  = "\x00alias "
+	hashedPrefix = "\x00hashed "
+)
+
+// hash notes the programs that -p puts behind other names.
+func (x *step) hash(args []Arg) flow {
+	opts, names := parseOptions(args, "p")
+	for _, name := range names {
+		if path, ok := opts['p']; ok && name.Word.known() {
+			// The entry is forgotten when PATH changes.
+			x.state.set(hashedPrefix+string(name.Word), variable{alts: append(unset(), scalar(x.state.dir.Join(path.Word))...)})
+			x.state.opts |= hasAliases
+		} else if ok {
+			return x.unmodelled(args)
+		}
+	}
+	return x.harmless(args)
+}
 
 // alias only notes the names: using one fails closed, as it changes how code is parsed.
 func (x *step) alias(args []Arg) flow {
@@ -314,7 +347,12 @@ func (x *step) source(args []Arg) flow {
 	x.sourcing = was
 	for _, s := range out {
 		if len(args) > 1 {
-			s.set("@", outer)
+			// Parameters that the file set itself may stay.
+			v := outer
+			if now := x.lookup(s, "@"); len(now.alts) > 1 || !now.alts[0].equal(list(args[1:])) {
+				v, _ = v.join(now)
+			}
+			s.set("@", v)
 		}
 	}
 	return out

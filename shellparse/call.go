@@ -31,6 +31,9 @@ func (t *tracer) define(key functionKey, build func() *function) *function {
 	return t.defined[key]
 }
 
+// frozenPrefix starts the name of a variable that marks a read-only function.
+const frozenPrefix = "\x00frozen "
+
 func (t *tracer) declareFunction(decl *syntax.FuncDecl, s *state) flow {
 	if decl.Name == nil || t.src.holes && !t.src.word(decl.Name.Value).known() {
 		t.unsupported(decl)
@@ -39,8 +42,13 @@ func (t *tracer) declareFunction(decl *syntax.FuncDecl, s *state) flow {
 	f := t.define(functionKey{stmt: decl.Body}, func() *function {
 		return &function{src: t.src, body: []*syntax.Stmt{decl.Body}}
 	})
-	s.funcs = s.funcs.with(decl.Name.Value, []*function{f})
-	return s.finish(Succeeds)
+	alts, status := []*function{f}, Succeeds
+	if _, frozen := s.vars.get(frozenPrefix + decl.Name.Value); frozen {
+		old, _ := s.funcs.get(decl.Name.Value)
+		alts, status = union(old, alts), MayFail
+	}
+	s.funcs = s.funcs.with(decl.Name.Value, alts)
+	return s.finish(status)
 }
 
 // within traces the body of f.
@@ -54,13 +62,17 @@ func (t *tracer) within(f *function, s *state) flow {
 
 // A frame is a function call in progress.
 type frame struct {
-	depth int
+	caller *frame
+	depth  int
 	// hidden holds what each local variable hides, joined over all branches.
 	hidden map[string]variable
+	// After "local -", the options may go back to these.
+	options         options
+	restoresOptions bool
 }
 
 func (x *step) callFunction(f *function, args []Arg) flow {
-	call := &frame{depth: 1, hidden: map[string]variable{}}
+	call := &frame{caller: x.call, depth: 1, hidden: map[string]variable{}}
 	if x.call != nil {
 		call.depth = x.call.depth + 1
 	}
@@ -68,17 +80,19 @@ func (x *step) callFunction(f *function, args []Arg) flow {
 		x.untraceable(args[0].Span, fmt.Sprintf("it passes the limit of %d function calls inside each other", maxCallDepth))
 		return x.state.finish(MayFail)
 	}
-	outer, loops := x.call, x.loops
+	loops := x.loops
 	x.call, x.loops = call, 0
 	x.makeLocal("@")
 	x.state.set("@", variable{alts: []binding{list(args[1:])}, minScope: call.depth, maxScope: call.depth})
 	out := x.within(f, x.state)
-	x.call, x.loops = outer, loops
+	x.call, x.loops = call.caller, loops
 	for _, s := range out {
 		if s.jump == exitJump {
 			continue // The exit trap sees the local variables.
 		}
-		s.jump, s.levels = noJump, 0
+		if s.jump != abortJump {
+			s.jump, s.levels = noJump, 0
+		}
 		for name, hidden := range call.hidden {
 			x.spend(1)
 			if v := x.lookup(s, name); v.minScope == call.depth {
@@ -89,8 +103,14 @@ func (x *step) callFunction(f *function, args []Arg) flow {
 				s.set(name, v)
 			}
 		}
+		if call.restoresOptions {
+			const bySet = errExit | allExport | noGlob | noClobber | noUnset | physical | pipeFail
+			restored := s.clone()
+			restored.opts = s.opts&^bySet | call.options&bySet
+			out = append(out, restored)
+		}
 	}
-	return out
+	return x.add(nil, out...)
 }
 
 // makeLocal starts a variable of the current call.
@@ -100,8 +120,9 @@ func (x *step) makeLocal(name string) {
 		return
 	}
 	local := variable{alts: unset(), exported: v.exported, minScope: depth, maxScope: depth}
-	if v.maxScope == depth || v.attrs&readOnly != 0 {
-		local.alts, local.attrs = append(local.alts, v.alts...), v.attrs
+	// Until it gets a value, programs still inherit that of an exported variable.
+	if v.maxScope == depth || v.attrs&readOnly != 0 || v.exported {
+		local.alts, local.attrs, local.unsure = append(local.alts, v.alts...), v.attrs, v.attrs
 		v.maxScope = v.minScope
 	}
 	if earlier, ok := x.call.hidden[name]; ok {
@@ -111,6 +132,11 @@ func (x *step) makeLocal(name string) {
 	x.state.set(name, local)
 }
 
+type savedVariable struct {
+	name string
+	variable
+}
+
 // simple traces a simple command. Bash expands its words before it opens its redirections.
 func (x *step) simple(call *syntax.CallExpr, redirects []*syntax.Redirect) flow {
 	args := x.fields(call.Args)
@@ -118,6 +144,7 @@ func (x *step) simple(call *syntax.CallExpr, redirects []*syntax.Redirect) flow 
 		for _, assign := range call.Assigns {
 			x.perform(x.expandAssign(assign))
 		}
+		x.state.last = []Word{""}
 		return x.open(redirects).close(x.tracer, x.state.finish(x.substituted))
 	}
 	streams := x.open(redirects)
@@ -125,10 +152,6 @@ func (x *step) simple(call *syntax.CallExpr, redirects []*syntax.Redirect) flow 
 		return streams.keep(x)
 	}
 	// Assignments before a command hold only for it.
-	type savedVariable struct {
-		name string
-		variable
-	}
 	var saved []savedVariable
 	for _, assign := range call.Assigns {
 		a := x.expandAssign(assign)
@@ -146,7 +169,7 @@ func (x *step) simple(call *syntax.CallExpr, redirects []*syntax.Redirect) flow 
 			}
 			s.set(old.name, old.variable)
 		}
-		s.last = args[len(args)-1].Word
+		s.last = []Word{args[len(args)-1].Word}
 	}
 	return streams.close(x.tracer, out)
 }
@@ -199,10 +222,15 @@ func (x *step) function(name string) *function {
 
 func (x *step) external(args []Arg) flow {
 	s := x.state
+	if name := hashedPrefix + string(args[0].Word); s.has(hasAliases) && x.pin(s, name).alts[0].isSet() {
+		args = slices.Concat([]Arg{args[0].With(x.binding(name).scalar())}, args[1:])
+	}
 	c := &Command{Args: args, Stdin: s.in, x: x, proc: s.clone()}
 	result := c.launch()
 	// The program may have taken any part of its input.
-	s.in = s.in.Selected()
+	if s.in.form != someLines {
+		s.in = Stream{}
+	}
 	return x.prints(result.Output, result.Status)
 }
 

@@ -158,6 +158,10 @@ func (c *Command) PutLink(path, text Word) { c.x.putLink(c.proc.dir, path, text)
 // both are directories, from's entries are added to those of to.
 func (c *Command) PutCopy(to, from Word) { c.x.putCopy(c.proc.dir, to, from) }
 
+// Share records that the file at path is a hard link, whose content may from
+// now on change through its other name.
+func (c *Command) Share(path Word) { c.x.share(c.proc.dir, path) }
+
 // Delete records that the entry at path and all below it are gone.
 func (c *Command) Delete(path Word) { c.x.remove(c.proc.dir, path) }
 

@@ -1,6 +1,7 @@
 package shellparse
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -69,6 +70,9 @@ func (x *step) binaryTestExpr(expr *syntax.BinaryTest) Status {
 		return x.matches(a, right)
 	case syntax.TsNoMatch:
 		return x.matches(a, right).not()
+	case syntax.TsReMatch:
+		x.matchRegexp(a, right)
+		return MayFail
 	}
 	b := x.text(right)
 	if _, isNumeric := numericTest(expr.Op.String()); isNumeric {
@@ -76,6 +80,34 @@ func (x *step) binaryTestExpr(expr *syntax.BinaryTest) Status {
 		x.arithmeticText(b.Word, b.Span)
 	}
 	return x.binaryTest(a, expr.Op.String(), b)
+}
+
+// matchRegexp sets BASH_REMATCH. The C library decides what an expression
+// means, so only the groups of a plain one that matches are taken as known.
+func (x *step) matchRegexp(subject Arg, word *syntax.Word) {
+	var expr Word
+	for _, p := range x.pieces(word.Parts, bare) {
+		if p.quoted {
+			p.text = Word(regexp.QuoteMeta(string(p.text)))
+		}
+		if expr += p.text; p.many {
+			expr = Anything
+		}
+	}
+	groups := binding{elems: []Word{Anything}, samples: 1}
+	isPlain := expr.known() && len(expr) <= maxPatternSize && !strings.ContainsAny(string(expr), "|{") && !x.state.has(noCaseMatch)
+	if text, ok := subject.Word.Known(); ok && isPlain && !subject.Many && !strings.Contains(text, "\n") {
+		x.spend(10 + len(expr) + len(text)/16)
+		if re, err := regexp.CompilePOSIX(string(expr)); err == nil {
+			if match := re.FindStringSubmatch(text); match != nil {
+				groups = binding{}
+				for _, group := range match {
+					groups.elems = append(groups.elems, Word(group))
+				}
+			}
+		}
+	}
+	x.state.set("BASH_REMATCH", variable{alts: []binding{groups}})
 }
 
 func (x *step) test(args []Arg) flow {
@@ -127,7 +159,7 @@ func (x *step) unaryTest(op string, arg Arg) Status {
 		return statusOf(text != "")
 	case op == "-z":
 		return statusOf(text == "")
-	case len(op) != 2 || !strings.Contains("edf", op[1:]):
+	case op != "-e" && op != "-d" && op != "-f":
 		return MayFail
 	}
 	// Scripts search upwards for a marker file, and would seem to visit every

@@ -75,7 +75,9 @@ func (x *step) perform(a assignment) {
 		for _, key := range value.keys {
 			x.arithmeticText(key, a.span)
 		}
-		value.keys, value.samples = nil, len(value.elems)
+		if value.keys, value.samples = nil, len(value.elems); associative && len(value.elems) > 0 {
+			value.keys = value.elems
+		}
 	}
 	if slices.ContainsFunc(value.keys, func(key Word) bool { return !key.known() }) {
 		value.samples = len(value.elems)
@@ -94,8 +96,10 @@ func (x *step) perform(a assignment) {
 	if a.isArray {
 		b.keys = append(b.keys, value.keys...)
 		for _, arg := range value.args(a.span) {
-			arg.Many = arg.Many || associative
 			b = b.push(arg)
+		}
+		if a.value.keys != nil || associative { // They may replace any element.
+			b.samples = len(b.elems)
 		}
 	} else {
 		b = x.setElement(b, a)
@@ -127,6 +131,9 @@ func (x *step) setElement(b binding, a assignment) binding {
 		}
 		b = b.push(Arg{Word: value, Many: a.value.samples > 0})
 	default:
+		if x.isAssociative(a.name) {
+			b.keys = union(b.keys, []Word{x.key(a.index)})
+		}
 		b.elems = union(b.elems, []Word{value})
 		b.samples = len(b.elems)
 	}
@@ -181,7 +188,9 @@ func (x *step) declareBuiltin(args []Arg) flow {
 
 func (x *step) addWords(d *declaration, args []Arg) {
 	for _, arg := range args {
-		if letters, ok := strings.CutPrefix(string(arg.Word), "-"); ok {
+		if arg.Word == "-" && x.call != nil {
+			x.call.restoresOptions, x.call.options = true, x.state.opts
+		} else if letters, ok := strings.CutPrefix(string(arg.Word), "-"); ok {
 			d.on += letters
 		} else if letters, ok := strings.CutPrefix(string(arg.Word), "+"); ok {
 			d.off += letters
@@ -206,9 +215,14 @@ func (x *step) declare(d declaration) flow {
 			return x.state.finish(Fails)
 		}
 	}
-	if strings.Contains(d.on, "f") && strings.Contains(d.on, "x") {
+	if strings.Contains(d.on, "f") && strings.ContainsAny(d.on, "xr") {
 		for _, a := range d.variables {
-			x.state.set(exportedPrefix+a.name, variable{alts: unset()})
+			if strings.Contains(d.on, "x") {
+				x.state.set(exportedPrefix+a.name, variable{alts: unset()})
+			}
+			if strings.Contains(d.on, "r") {
+				x.state.set(frozenPrefix+a.name, variable{alts: unset()})
+			}
 		}
 		return x.state.finish(MayFail)
 	}
@@ -234,17 +248,20 @@ func (x *step) declareVariable(d declaration, a assignment) {
 	}
 	attribute := func(attr attributes, letters string) {
 		v := x.lookup(x.state, a.name)
-		if on(letters) {
+		switch {
+		case on(letters):
 			v.attrs |= attr
-		} else if attr == nameRef && strings.Contains(d.off, "n") {
+		case attr != readOnly && attr != associative && strings.Contains(d.off, letters):
 			v.attrs &^= attr
-		} else {
+		default:
 			return
 		}
 		x.state.set(a.name, v)
 	}
 	attribute(integer, "i")
-	attribute(recased, "luc")
+	attribute(lowerCase, "l")
+	attribute(upperCase, "u")
+	attribute(capitalized, "c")
 	attribute(associative, "A")
 	if on("n") && !a.naked { // The value is the name that it refers to.
 		v := x.lookup(x.state, a.name)
@@ -258,6 +275,23 @@ func (x *step) declareVariable(d declaration, a assignment) {
 	if on("x") || strings.Contains(d.off, "x") {
 		x.export(a.name, on("x"), a.span)
 	}
+}
+
+// withoutElement returns an array after unset has removed one element.
+func (x *step) withoutElement(name string, index syntax.ArithmExpr) binding {
+	b := x.binding(name)
+	i, known := x.subscript(name, b, index)
+	leavesGap := !known || i < len(b.elems)-1 && b.keys == nil
+	if known && i < b.firm() {
+		b.elems = slices.Delete(slices.Clone(b.elems), i, i+1)
+		if i < len(b.keys) {
+			b.keys = slices.Delete(slices.Clone(b.keys), i, i+1)
+		}
+	}
+	if leavesGap || b.samples > 0 {
+		b.samples = len(b.elems)
+	}
+	return b
 }
 
 func (x *step) unset(args []Arg) flow {
@@ -276,20 +310,27 @@ func (x *step) unset(args []Arg) flow {
 		if opts.has("f") {
 			continue
 		}
-		name, index := x.parseName(text, arg.Span)
 		if !opts.has("n") {
+			text, _ = x.deref(text)
+		}
+		name, index := x.parseName(text, arg.Span)
+		if index != nil {
 			name, _ = x.deref(name)
 		}
 		v := x.lookup(s, name)
 		switch {
 		case index != nil:
-			b := x.binding(name)
-			x.subscript(name, b, index)
-			v.alts = []binding{{elems: b.elems, keys: b.keys, samples: len(b.elems), presence: b.presence}}
+			v.alts = []binding{x.withoutElement(name, index)}
 		case v.attrs&readOnly != 0:
 			v.alts = append(unset(), v.alts...)
 		case v.maxScope > 0 && (x.call == nil || v.minScope != x.call.depth):
-			v.alts = []binding{{presence: notInherited}} // What a caller's local variable hid shows again.
+			// What a caller's local variable hid shows again.
+			v.alts = append(unset(), v.alts...)
+			for call := x.call; call != nil; call = call.caller {
+				if hidden, ok := call.hidden[name]; ok {
+					v, _ = v.join(hidden)
+				}
+			}
 		default:
 			v = variable{alts: unset(), minScope: v.minScope, maxScope: v.maxScope}
 		}

@@ -41,7 +41,7 @@ func (HostDisk) ReadFile(path string, limit int) ([]byte, error) {
 	if err != nil {
 		return fail(err)
 	}
-	defer syscall.Close(fd) //nolint:errcheck // Nothing was written.
+	defer syscall.Close(fd)
 	var info syscall.Stat_t
 	if err := syscall.Fstat(fd, &info); err != nil {
 		return fail(err)

@@ -36,6 +36,11 @@ func (x *step) operator(exp *syntax.ParamExp) func(Word) Word {
 			return recase(syntax.UpperFirst)
 		case "L":
 			return recase(syntax.LowerAll)
+		case "E":
+			return func(w Word) Word {
+				w, _ = decodeEscapes(w, quoteEscapes)
+				return w
+			}
 		case "Q":
 			return quoteWord
 		case "P":
@@ -131,9 +136,13 @@ func (x *step) replacer(repl *syntax.Replace) func(Word) Word {
 			return w
 		}
 		re := x.compile(string(pat), shape, x.state.has(noCaseMatch))
-		if !pat.known() || re == nil || strings.Contains(string(with), "&") {
+		ampersands := strings.Count(string(with), "&")
+		if !pat.known() || re == nil || ampersands > 1 || ampersands > 0 && !w.known() {
 			return Anything
 		}
+		// Since Bash 5.2 an unquoted & stands for the match.
+		before, after, inserts := cut(with, "&")
+		inserts = inserts && x.either()
 		if !w.known() {
 			return replaceUnknown(w, pat, with, repl.All)
 		}
@@ -145,7 +154,11 @@ func (x *step) replacer(repl *syntax.Replace) func(Word) Word {
 		var b strings.Builder
 		done := 0
 		for _, m := range re.FindAllStringSubmatchIndex(string(w), count) {
-			x.grow(&b, w[done:m[2]]+with)
+			if x.grow(&b, w[done:m[2]]); inserts {
+				x.grow(&b, before+w[m[2]:m[3]]+after)
+			} else {
+				x.grow(&b, with)
+			}
 			done = m[3]
 		}
 		return Word(b.String()) + w[done:]

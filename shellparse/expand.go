@@ -1,6 +1,7 @@
 package shellparse
 
 import (
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -162,13 +163,13 @@ func (x *step) substitute(subst *syntax.CmdSubst) Arg {
 		if !child.has(posix | zsh) {
 			child.opts &^= errExit
 		}
-		out := x.stmts(subst.Stmts, flow{child})
-		if len(subst.Stmts) == 1 && subst.Stmts[0].Cmd == nil { // $(<file)
-			for _, s := range out {
-				s.out = Stream{}
-			}
+		if len(subst.Stmts) != 1 || subst.Stmts[0].Cmd != nil {
+			return x.stmts(subst.Stmts, flow{child})
 		}
-		return out
+		return x.explore(child, func(x *step) flow { // $(<file)
+			x.open(subst.Stmts[0].Redirs)
+			return x.prints(x.state.in, MayFail)
+		})
 	})
 	var end *state
 	if ends = x.byOutcome(ends); x.affords(len(ends)) {
@@ -252,7 +253,8 @@ func (x *step) tildes(parts []syntax.WordPart, assignment bool) []syntax.WordPar
 		}
 		text, done := lit.Value, 0
 		for j := 0; j < len(text); j++ {
-			if text[j] != '~' || !(i == 0 && j == 0 || assignment && j > 0 && (text[j-1] == ':' || text[j-1] == '=')) {
+			atStart := i == 0 && j == 0 || assignment && j > 0 && (text[j-1] == ':' || text[j-1] == '=')
+			if text[j] != '~' || !atStart {
 				continue
 			}
 			end := strings.IndexAny(text[j:], "/:")
@@ -289,6 +291,9 @@ func (x *step) home(user string) (Word, bool) {
 	case "-":
 		return x.binding("OLDPWD").scalar(), true
 	}
+	if n, err := strconv.Atoi(user); err == nil {
+		return x.element(x.binding("DIRSTACK"), n, n >= 0 && user[0] != '-').scalar(), true
+	}
 	if strings.Contains(user, `\`) {
 		return "", false
 	}
@@ -301,7 +306,7 @@ func (x *step) home(user string) (Word, bool) {
 	if me, _ := x.getenv("USER"); user == me {
 		return x.home("")
 	}
-	// A directory service may know the user, and ~1 is an entry of the directory stack.
+	// A directory service may know the user.
 	return Anything, true
 }
 

@@ -18,7 +18,7 @@ func (x *step) report(dir Word, program string, op Op, reach Reach, path Arg) {
 		}
 	}
 	for _, end := range ends {
-		x.Handler.Effect(Effect{Op: op, Path: path, Target: end.target(), Program: program, Origin: x.origin()})
+		x.Handler.Effect(Effect{Op: op, Path: path, Target: end.target(), Program: program, Dir: dir, Origin: x.origin()})
 	}
 	if !ok && op.Changes() && op != Mention {
 		reason := "the path to write is not known"
@@ -39,7 +39,7 @@ func (s *state) assume(t *tracer, op Op, ends []ending) {
 		case op == Write && e.below != "":
 			return old.disturbed(t, 0, MayAdd)
 		case op == Write && e.at.kind != Directory:
-			return leaf(form{kind: fileForm})
+			return leaf(form{kind: fileForm, shared: e.at.shared})
 		case op == Replace && e.below != "":
 			// A listing names what is below a directory, but not the directory.
 			if e.guessed {
@@ -98,7 +98,7 @@ func (s *state) putFile(t *tracer, dir, path Word, content Stream) {
 		}
 	}
 	s.place(t, dir, path, followLast, func(at *place) *node {
-		if at.kind == Directory {
+		if at.kind == Directory || at.shared {
 			return nil
 		}
 		return leaf(f)
@@ -106,6 +106,15 @@ func (s *state) putFile(t *tracer, dir, path Word, content Stream) {
 }
 
 func (x *step) putFile(dir, path Word, content Stream) { x.state.putFile(x.tracer, dir, path, content) }
+
+func (x *step) share(dir, path Word) {
+	x.state.place(x.tracer, dir, path, keepLast, func(at *place) *node {
+		if at.kind != File {
+			return nil
+		}
+		return leaf(form{kind: fileForm, shared: true})
+	})
+}
 
 func (x *step) putDir(dir, path Word) {
 	ends, _ := view{x.tracer, x.state.files, dir}.resolve(path, followLast)
@@ -280,6 +289,12 @@ func (x *step) stat(dir, path Word, follow bool) found {
 	switch {
 	case !ok && key.path.Bounded():
 		f.Path = Anything
+	case ok && len(alts) == 2 && x.ways >= maxStatWays && (alts[0].Kind == Absent) != (alts[1].Kind == Absent):
+		// Many files that may or may not exist are not tried in every combination.
+		if f = alts[0]; f.Kind == Absent {
+			f = alts[1]
+		}
+		f.Unsure = true
 	case ok && len(alts) > 0:
 		f = alts[x.choose(len(alts))]
 	case ok && len(ends) == 0:

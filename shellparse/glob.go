@@ -25,13 +25,16 @@ const (
 const maxPatternSize = 1024
 
 // compile returns a shell pattern as a regular expression, or nil if it cannot.
-func (t *tracer) compile(pat string, shape regexpShape, foldCase bool) *regexp.Regexp {
+func (x *step) compile(pat string, shape regexpShape, foldCase bool) *regexp.Regexp {
 	var mode pattern.Mode
-	if shape == shortPrefix {
-		mode = pattern.Shortest
-	}
-	if len(pat) > maxPatternSize || hasExtGlob(pat) {
+	extended := hasExtGlob(pat)
+	switch {
+	case len(pat) > maxPatternSize, extended && (!x.state.has(extGlob) || shape == shortPrefix):
 		return nil
+	case extended:
+		mode = pattern.ExtendedOperators
+	case shape == shortPrefix:
+		mode = pattern.Shortest
 	}
 	expr, err := pattern.Regexp(pat, mode)
 	if err != nil {
@@ -47,16 +50,14 @@ func (t *tracer) compile(pat string, shape regexpShape, foldCase bool) *regexp.R
 		flags = "(?si)"
 	}
 	expr = flags + around[0] + expr + around[1]
-	re, ok := t.patterns[expr]
-	if !ok {
-		t.spend(10 + len(expr))
-		re, _ = regexp.Compile(expr)
-		if t.patterns == nil {
-			t.patterns = map[string]*regexp.Regexp{}
+	return memo(&x.patterns, expr, func() *regexp.Regexp {
+		x.spend(10 + len(expr))
+		re, _ := regexp.Compile(expr)
+		if re != nil && extended && shape != shortSuffix {
+			re.Longest()
 		}
-		t.patterns[expr] = re
-	}
-	return re
+		return re
+	})
 }
 
 func hasExtGlob(pat string) bool {

@@ -30,6 +30,10 @@ const (
 	MayFail Status = iota
 	Succeeds
 	Fails
+	// Dependable is a step that fails only if the machine does, as mkdir -p in
+	// a directory that exists. What handles its failure is traced, but a chain
+	// of && is not taken to stop there.
+	Dependable
 )
 
 // A Span is a range of bytes in the traced command. Code that is not written
@@ -113,7 +117,9 @@ type Effect struct {
 	Target Target
 	// Program is the base name of the program, or "" for the shell itself.
 	Program string
-	Origin  Origin
+	// Dir is the step's working directory.
+	Dir    Word
+	Origin Origin
 }
 
 // A Target is a place that a path may lead to.

@@ -40,8 +40,8 @@ func (c *Command) start() Result {
 			return Result{}
 		}
 		// A link to a program, or a copy of one, does what that program does.
-		if original := file.at.text.Base(); file.at.form.kind == diskForm && original != program.Word.Base() && x.Installed(string(file.at.text)) {
-			c.Args = slices.Concat([]Arg{program.With(program.Word.Dir().Join(original))}, c.Args[1:])
+		if file.at.form.kind == diskForm && x.Installed(string(file.at.text)) {
+			c.Args = slices.Concat([]Arg{program.With(file.at.text)}, c.Args[1:])
 		}
 	} else if file.Kind == Absent && file.Unsure && (!x.state.stirred || strings.HasSuffix(string(program.Word), ".sh")) {
 		c.Untraceable(program, appearedReason)

@@ -22,6 +22,7 @@ const (
 	maxAlternatives = 16   // values of one variable or stream
 	maxDirectories  = 48   // states that differ in their working directory
 	maxWays         = 128  // combinations of alternatives in one step
+	maxStatWays     = 16   // the same, for whether a file exists
 	maxUnrolled     = 1024 // iterations of nested for loops that are traced one by one
 )
 

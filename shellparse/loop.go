@@ -128,7 +128,12 @@ func (t *tracer) forWords(clause *syntax.ForClause, loop *syntax.WordIter, s *st
 		item.Many = false
 		return t.iterate(clause.Do, t.each(in, func(s *state) flow {
 			return t.explore(s, func(x *step) flow {
-				x.assignText(loop.Name.Value, item)
+				if v := x.lookup(x.state, loop.Name.Value); v.attrs&nameRef != 0 {
+					v.alts = scalar(item.Word) // The reference itself moves on.
+					x.state.set(loop.Name.Value, v)
+				} else {
+					x.assignText(loop.Name.Value, item)
+				}
 				return flow{x.state}
 			})
 		}))

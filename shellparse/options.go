@@ -1,6 +1,10 @@
 package shellparse
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // setOption applies an option of set or shopt, by letter or by name. Others
 // change nothing that the trace depends on.
@@ -11,11 +15,15 @@ func (s *state) setOption(name string, on bool) {
 		opt = errExit
 	case "a", "allexport":
 		opt = allExport
+	case "u", "nounset":
+		opt = noUnset
+	case "C", "noclobber":
+		opt = noClobber
 	case "f", "noglob":
 		opt = noGlob
 	case "P", "physical":
 		opt = physical
-	case "k", "keyword", "B", "braceexpand", "H", "histexpand", "execfail", "localvar_inherit", "extdebug", "xpg_echo", "…":
+	case "k", "keyword", "B", "braceexpand", "H", "histexpand", "execfail", "failglob", "localvar_inherit", "extdebug", "xpg_echo", "…":
 		// These are traced only in their usual setting.
 		if usual := name == "B" || name == "braceexpand"; on != usual {
 			s.opts |= exotic
@@ -26,6 +34,8 @@ func (s *state) setOption(name string, on bool) {
 		opt = pipeFail
 	case "nullglob":
 		opt = nullGlob
+	case "extglob":
+		opt = extGlob
 	case "dotglob":
 		opt = dotGlob
 	case "globstar":
@@ -48,12 +58,15 @@ func (s *state) setOption(name string, on bool) {
 	}
 }
 
+// setOptions lists the options that set certainly accepts.
+const setOptions = "a b C e E f h m P T u v x allexport errexit errtrace functrace noclobber noglob nounset pipefail verbose xtrace"
+
 func (x *step) set(args []Arg) flow {
 	s := x.state
 	if len(args) == 1 {
 		return x.harmless(args)
 	}
-	rest, assigns := args[1:], false
+	rest, assigns, status, unchanged := args[1:], false, Succeeds, s.clone()
 	for len(rest) > 0 && !assigns {
 		text, known := rest[0].Word.Known()
 		if !known || text == "" || text[0] != '-' && text[0] != '+' {
@@ -69,11 +82,17 @@ func (x *step) set(args []Arg) flow {
 			if letter == 'o' && len(rest) > 0 {
 				name, rest = rest[0].Word.String(), rest[1:]
 			}
+			if !slices.Contains(strings.Fields(setOptions), name) {
+				status = MayFail
+			}
 			s.setOption(name, text[0] == '-')
 		}
 	}
 	if assigns {
 		x.setParams(list(rest))
+	}
+	if status == MayFail { // One bad option undoes them all.
+		return x.add(s.finish(Succeeds), unchanged.finish(Fails)...)
 	}
 	return s.finish(Succeeds)
 }

@@ -23,6 +23,8 @@ type form struct {
 	kind    formKind
 	text    Word   // the disk path of a diskForm, or the text of a linkForm
 	content Stream // of a fileForm
+	// shared marks a file with another name, through which its content may change.
+	shared bool
 	// self is what may since have happened to the entry, and below to those under it.
 	self, below Disturbance
 }
@@ -111,7 +113,8 @@ func joinForms(a, b []form) (forms []form, grew bool) {
 		}
 		old := forms[i]
 		f.self, f.below, f.content = f.self|old.self, f.below|old.below, old.content.or(f.content)
-		forms[i], grew = f, grew || f.self != old.self || f.below != old.below || !f.content.equal(old.content)
+		f.shared = f.shared || old.shared
+		forms[i], grew = f, grew || f.shared != old.shared || f.self != old.self || f.below != old.below || !f.content.equal(old.content)
 	}
 	return forms, grew
 }
@@ -152,7 +155,7 @@ func memo[V any](cache *map[string]V, key string, compute func() V) V {
 	value, ok := (*cache)[key]
 	if !ok {
 		if value = compute(); *cache == nil {
-			*cache = make(map[string]V, 24)
+			*cache = map[string]V{}
 		}
 		(*cache)[key] = value
 	}

@@ -43,6 +43,9 @@ func (x *step) param(pieces []piece, exp *syntax.ParamExp, q quoting) []piece {
 }
 
 func (x *step) emit(pieces []piece, p parameter, q quoting) []piece {
+	if !p.isSet() && x.state.has(noUnset) {
+		x.mayJump(exitJump)
+	}
 	base := piece{quoted: q == inQuotes, splits: q != inQuotes}
 	if p.join == "" || p.presence == notInherited {
 		base.text, base.many = p.scalar(), p.samples > 0 || p.join == "@"
@@ -57,6 +60,10 @@ func (x *step) emit(pieces []piece, p parameter, q quoting) []piece {
 		pieces = append(pieces, base)
 	}
 	x.spend(len(p.elems))
+	// Any sample may be the only one, and then it meets the text on both sides.
+	if samples := bounded(p.elems[p.firm():]); len(samples) > 1 && !x.looping && x.either() {
+		p.elems, p.samples = append(slices.Clip(p.elems[:p.firm()]), x.oneOf(samples)), 1
+	}
 	for i, elem := range p.elems {
 		next := base
 		next.text, next.many = elem, i >= p.firm()
@@ -78,7 +85,7 @@ func (x *step) parameter(exp *syntax.ParamExp) parameter {
 	case !exp.Excl:
 		return p
 	case exp.Names != 0:
-		return parameter{binding: binding{elems: []Word{Word(p.name) + Name}, samples: 1}, join: "@"}
+		return parameter{binding: x.namesWith(p.name), join: "@"}
 	case p.join != "" && exp.Index != nil: // ${!array[@]}
 		p.binding = p.indexes()
 		return p
@@ -88,6 +95,21 @@ func (x *step) parameter(exp *syntax.ParamExp) parameter {
 		return parameter{binding: unknownBinding}
 	}
 	return x.named(x.parseName(name, x.span(exp)))
+}
+
+// namesWith returns the names of the variables that start with prefix.
+func (x *step) namesWith(prefix string) binding {
+	var names []Word
+	for name := range x.state.vars.all() {
+		if x.spend(1); strings.HasPrefix(name, prefix) {
+			names = append(names, Word(name))
+		}
+	}
+	// Names in capitals may also come from the environment or the shell.
+	if names == nil || prefix == strings.ToUpper(prefix) || slices.ContainsFunc(x.Env, func(pair string) bool { return strings.HasPrefix(pair, prefix) }) {
+		names = append(names, Word(prefix)+Name)
+	}
+	return binding{elems: names, samples: len(names)}
 }
 
 // parseName splits text such as a[i+1], which names a variable at run time.
@@ -201,7 +223,7 @@ func (b binding) indexes() binding {
 	case b.keys != nil && b.samples == 0:
 		return binding{elems: b.keys}
 	case b.keys != nil:
-		return binding{elems: []Word{Anything}, samples: 1}
+		return binding{elems: b.keys, samples: len(b.keys)}
 	case b.samples > 0 || b.presence == notInherited:
 		return binding{elems: []Word{Number}, samples: 1}
 	}
@@ -256,6 +278,7 @@ func (x *step) conditional(p *parameter, exp *syntax.ParamExp, q quoting) ([]pie
 	default:
 		if missing { // The shell stops here, unless a start-up file set the variable.
 			operand()
+			x.mayJump(exitJump)
 			p.binding = unknownBinding
 		}
 	}

@@ -1,6 +1,7 @@
 package shellparse
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,6 +68,12 @@ func (x *step) printf(args []Arg) flow {
 // format returns what printf prints. The format is used again while arguments remain.
 func (x *step) format(format Word, args []Arg) Word {
 	var b strings.Builder
+	next := func() (arg Arg) {
+		if len(args) > 0 {
+			arg, args = args[0], args[1:]
+		}
+		return arg
+	}
 	for {
 		remaining := len(args)
 		for rest := format; rest != ""; {
@@ -77,7 +84,7 @@ func (x *step) format(format Word, args []Arg) Word {
 			if !found {
 				break
 			}
-			n := len(spec) - len(strings.TrimLeft(string(spec), "-+ #0123456789."))
+			n := len(spec) - len(strings.TrimLeft(string(spec), "-+ #0123456789.*"))
 			if n == len(spec) || spec[n] != '%' && !isLetter(spec[n]) {
 				return Word(b.String()) + Anything
 			}
@@ -85,11 +92,11 @@ func (x *step) format(format Word, args []Arg) Word {
 				b.WriteByte('%')
 				continue
 			}
-			var arg Arg
-			if len(args) > 0 {
-				arg, args = args[0], args[1:]
+			flags := string(spec[:n])
+			for range strings.Count(flags, "*") {
+				flags = strings.Replace(flags, "*", next().Word.Fill("?"), 1)
 			}
-			x.grow(&b, x.convert(string(spec[:n]), spec[n], arg))
+			x.grow(&b, x.convert(flags, spec[n], next()))
 		}
 		if len(args) == 0 || len(args) == remaining {
 			return Word(b.String())
@@ -113,6 +120,8 @@ func (x *step) convert(flags string, verb byte, arg Arg) Word {
 		}
 	case verb == 'x' || verb == 'o' || verb == 'f':
 		return Name
+	case verb == 's' && flags != "" && w.known() && isASCII(string(w)) && len(flags) < 6 && strings.Trim(flags, "-.0123456789") == "":
+		return Word(fmt.Sprintf("%"+strings.TrimLeft(flags, "0")+"s", string(w)))
 	case flags != "":
 	case verb == 's':
 		return w

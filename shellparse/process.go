@@ -11,10 +11,13 @@ import (
 func (t *tracer) fork(s *state, run func(*state) flow) flow {
 	child := s.clone()
 	child.clearTraps()
-	loops := t.loops
-	t.loops = 0
+	loops, traps := t.loops, t.traps
+	t.loops, t.traps = 0, nil
+	if len(traps) > 0 { // A trap does not fire in its own subshells, but one set there does.
+		child.funcs = child.funcs.with(errTrap, []*function{nil}).with(debugTrap, []*function{nil})
+	}
 	out := t.exit(run(child))
-	t.loops = loops
+	t.loops, t.traps = loops, traps
 	if len(out) == 0 {
 		return s.clone().finish(MayFail)
 	}
@@ -58,7 +61,7 @@ func (t *tracer) pipeline(cmd *syntax.BinaryCmd, s *state) flow {
 	// and a client may use Bash although the user's shell is zsh.
 	out = t.add(out, t.subshell(s, last)...)
 	for _, end := range out {
-		if end.in = stdin.Selected(); s.has(pipeFail) && end.status == Succeeds {
+		if end.in = stdin.Selected(); s.has(pipeFail) && end.status != Fails {
 			end.status = MayFail
 		}
 	}

@@ -2,27 +2,32 @@ package shellparse
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
 func (x *step) read(args []Arg) flow {
 	s := x.state
 	opts, names := parseOptions(args, "adinNptu")
-	in := s.in
-	if opts.has("u") {
-		in = Stream{}
-	} else {
-		s.in = s.in.Selected()
+	if opts.has("t") && x.either() {
+		return s.finish(MayFail) // With no time to wait, it assigns nothing.
 	}
-	line, status := x.readRecord(in, opts)
+	fd := append(opts.values('u'), "0")[0]
+	in := x.descriptor(fd)
+	line, left, status := x.readRecord(in, opts)
+	if fd == "0" {
+		s.in = left
+	} else if left.form == unknownText {
+		s.set(descriptorPrefix+string(fd), variable{alts: unset()})
+	}
 	if !opts.has("r") {
 		line = Word(unescape(string(line), ""))
 	}
 	ifs, known := x.ifs()
-	if !known || opts.has("nNi") && line.cover(true) > Name {
+	if !known || opts.has("i") {
 		line = Anything
-	} else if opts.has("nN") {
-		line = Name
+	} else if opts.has("N") {
+		ifs = ""
 	}
 	assign := func(name Arg, value Word) { x.assignTo(name, scalar(value)[0], false) }
 	if array, ok := opts['a']; ok {
@@ -43,7 +48,8 @@ func (x *step) read(args []Arg) flow {
 	rest := strings.Trim(string(line), blanks)
 	for i, name := range names {
 		end := strings.IndexAny(rest, ifs)
-		if end < 0 || i == len(names)-1 {
+		// The last name takes the rest, less a separator that ends its only field.
+		if end < 0 || i == len(names)-1 && len(strings.Trim(rest[end:], blanks)) > 1 {
 			end = len(rest)
 		}
 		field := Word(rest[:end])
@@ -65,33 +71,48 @@ func (x *step) read(args []Arg) flow {
 	return s.finish(status)
 }
 
-// readRecord picks the record that read gets, and its status.
-func (x *step) readRecord(in Stream, opts builtinOptions) (Word, Status) {
-	delimiter, custom := opts['d']
-	switch {
-	case !custom:
-		delimiter.Word = "\n"
-	case delimiter.Word == "":
-		delimiter.Word = nul
-	default:
-		delimiter.Word = Word(delimiter.Word.Prefix()[:firstRuneLen(delimiter.Word.Prefix())])
-	}
-	if in.form == exactText && delimiter.Word != "" {
+// readRecord picks the record that read gets, and returns what is left to read.
+func (x *step) readRecord(in Stream, opts builtinOptions) (record Word, left Stream, status Status) {
+	delimiter := opts.delimiter()
+	counts := append(opts.values('n'), opts.values('N')...)
+	if in.form == exactText && delimiter != "" {
 		text := x.oneOf(in.words)
-		record, _, found := cut(text, delimiter.Word)
-		if !record.Bounded() || !opts.has("r") && strings.HasSuffix(string(record), `\`) {
-			return Anything, MayFail
+		record, rest, found := cut(text, delimiter)
+		for _, count := range counts {
+			n, err := strconv.Atoi(string(count))
+			if err != nil || n <= 0 || !text.known() || !isASCII(string(text)) || strings.Contains(string(text), `\`) {
+				return Anything, Stream{}, MayFail
+			}
+			if n <= len(record) || opts.has("N") {
+				n = min(n, len(text))
+				return text[:n], Text(text[n:]), MayFail
+			}
 		}
-		return record, statusOf(found)
+		if !record.Bounded() || !opts.has("r") && strings.HasSuffix(string(record), `\`) {
+			return Anything, Stream{}, MayFail
+		}
+		return record, Text(rest), statusOf(found)
 	}
-	if delimiter.Word != "\n" && delimiter.Word != nul {
-		return Anything, MayFail
+	if counts != nil || delimiter != "\n" && delimiter != nul {
+		return Anything, Stream{}, MayFail
 	}
 	records, _ := in.Records()
 	if len(records) == 0 || x.either() {
-		return "", Fails
+		return "", in.Selected(), Fails
 	}
-	return x.oneOf(records), Succeeds
+	return x.oneOf(records), in.Selected(), Succeeds
+}
+
+// delimiter returns what ends a record for read and mapfile, or "" if that is not known.
+func (o builtinOptions) delimiter() Word {
+	switch arg, ok := o['d']; {
+	case !ok:
+		return "\n"
+	case arg.Word == "":
+		return nul
+	default:
+		return Word(arg.Word.Prefix()[:firstRuneLen(arg.Word.Prefix())])
+	}
 }
 
 func (x *step) mapfile(args []Arg) flow {
@@ -101,18 +122,28 @@ func (x *step) mapfile(args []Arg) flow {
 		return x.unmodelled(args)
 	}
 	records, exact := s.in.Records()
-	if delimiter, ok := opts['d']; opts.has("uO") || ok && delimiter.Word != "" {
+	if opts.has("u") || opts.delimiter() != "\n" && opts.delimiter() != nul {
 		records, exact = []Word{Anything}, false
 	}
-	b := binding{elems: slices.Clone(records)}
-	if !exact || opts.has("ns") {
+	for _, skip := range opts.values('s') {
+		n, err := strconv.Atoi(string(skip))
+		if exact = exact && err == nil && n >= 0; exact {
+			records = records[min(n, len(records)):]
+		}
+	}
+	name := append(names, args[0].With("MAPFILE"))[0]
+	if opts.has("O") { // The array keeps the elements that are not overwritten.
+		records = slices.Concat(records, x.binding(string(name.Word)).elems)
+	}
+	b := binding{elems: records}
+	if !exact || opts.has("nO") {
 		b.samples = len(records)
 	}
 	if !opts.has("td") {
 		b = b.each(func(w Word) Word { return w + "\n" })
 	}
 	s.in = s.in.Selected()
-	x.assignTo(append(names, args[0].With("MAPFILE"))[0], b, true)
+	x.assignTo(name, b, true)
 	return s.finish(MayFail)
 }
 

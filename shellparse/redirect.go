@@ -1,6 +1,7 @@
 package shellparse
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,12 +31,15 @@ type redirection struct {
 	before Stream
 	// Standard error, or another descriptor, also goes to the old or new output.
 	mixedOld, mixedNew bool
+	// inputs holds the variables that stood for the other descriptors that are read from.
+	inputs []savedVariable
 	// failed is the state in which a file could not be opened and nothing ran.
 	failed *state
+	risk   Status // whether the files can be opened
 }
 
 func (x *step) open(redirects []*syntax.Redirect) redirection {
-	r := redirection{in: x.state.in, out: x.state.out}
+	r := redirection{in: x.state.in, out: x.state.out, risk: Succeeds}
 	start := *x.state
 	for _, redirect := range redirects {
 		fd := -1
@@ -46,11 +50,11 @@ func (x *step) open(redirects []*syntax.Redirect) redirection {
 				fd = 10
 			}
 		}
-		if x.redirect(&r, redirect, fd) && r.failed == nil {
-			failed := start
-			failed.status = Fails
-			r.failed = &failed
-		}
+		r.risk = r.risk.or(x.redirect(&r, redirect, fd))
+	}
+	if r.risk != Succeeds {
+		r.failed = start.clone()
+		r.failed.status = Fails
 	}
 	if r.hasOut {
 		x.state.out = Text("")
@@ -59,12 +63,21 @@ func (x *step) open(redirects []*syntax.Redirect) redirection {
 }
 
 // redirect performs one redirection of fd, which is -1 where none is written.
-// It reports whether that may fail.
-func (x *step) redirect(r *redirection, redirect *syntax.Redirect, fd int) (mayFail bool) {
+// It returns the status of that.
+func (x *step) redirect(r *redirection, redirect *syntax.Redirect, fd int) Status {
+	status := Succeeds
 	input := func(in Stream) {
 		if fd <= 0 {
 			x.state.in, r.hasIn = in, true
+			return
 		}
+		name := descriptorPrefix + string(number(fd))
+		r.inputs = append(r.inputs, savedVariable{name, x.lookup(x.state, name)})
+		records, _ := in.Records()
+		x.state.set(name, variable{alts: []binding{{elems: records, samples: len(records)}}})
+	}
+	if fd > 2 {
+		input(Stream{})
 	}
 	switch redirect.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
@@ -72,9 +85,8 @@ func (x *step) redirect(r *redirection, redirect *syntax.Redirect, fd int) (mayF
 	case syntax.WordHdoc:
 		input(x.text(redirect.Word).line())
 	case syntax.DplIn:
-		x.text(redirect.Word)
-		input(Stream{})
-		mayFail = true
+		input(x.descriptor(x.text(redirect.Word).Word))
+		status = MayFail
 	case syntax.RdrIn, syntax.RdrInOut:
 		op := Read
 		// What is open as an output can be opened again for writing, through /dev/stdout.
@@ -82,21 +94,52 @@ func (x *step) redirect(r *redirection, redirect *syntax.Redirect, fd int) (mayF
 			op = Write
 		}
 		for _, path := range x.fields([]*syntax.Word{redirect.Word}) {
+			status = x.opening(path.Word, op)
 			x.report(x.state.dir, "", op, Single, path)
 			input(x.settle(Contents(x.state.dir.Join(path.Word))))
-			mayFail = path.Word != "/dev/null"
 		}
 	case syntax.RdrOut, syntax.RdrClob, syntax.AppOut, syntax.RdrAll, syntax.AppAll, syntax.DplOut:
 		for _, path := range x.fields([]*syntax.Word{redirect.Word}) {
-			mayFail = x.redirectOutput(r, redirect.Op, fd, path)
+			status = x.redirectOutput(r, redirect.Op, fd, path)
 		}
 	default:
 		x.unsupported(redirect)
 	}
-	return mayFail
+	return status
 }
 
-func (x *step) redirectOutput(r *redirection, op syntax.RedirOperator, fd int, path Arg) (mayFail bool) {
+const descriptorPrefix = "\x00descriptor "
+
+// descriptor returns what can be read from a numbered descriptor.
+func (x *step) descriptor(fd Word) Stream {
+	if fd == "0" {
+		return x.state.in
+	}
+	if b := x.pin(x.state, descriptorPrefix+string(fd)).alts[0]; b.isSet() && fd.known() {
+		return Lines(b.elems...)
+	}
+	return Stream{}
+}
+
+// opening returns the status of opening a file.
+func (x *step) opening(path Word, op Op) Status {
+	if path == "/dev/null" {
+		return Succeeds
+	}
+	ends, _ := x.state.view(x.tracer).resolve(path, followLast)
+	for _, e := range ends {
+		isThere := func(p *place, kind EntryKind) bool { return p.kind == kind && p.self&MayRemove == 0 }
+		if e.guessed || !isThere(e.at, File) && (op == Read || e.at.kind == Directory || !isThere(e.at.parent, Directory)) {
+			return MayFail
+		}
+	}
+	if len(ends) == 0 {
+		return MayFail
+	}
+	return Dependable
+}
+
+func (x *step) redirectOutput(r *redirection, op syntax.RedirOperator, fd int, path Arg) Status {
 	isStdout := fd == -1 || fd == 1
 	isDescriptor := op == syntax.DplOut && strings.Trim(path.Word.Fill("x"), "0123456789-") == "" ||
 		op == syntax.DplOut && (path.Word == Number || fd > 1)
@@ -104,7 +147,7 @@ func (x *step) redirectOutput(r *redirection, op syntax.RedirOperator, fd int, p
 		if !isStdout {
 			r.mixedNew, r.mixedOld = r.mixedNew || r.hasOut, r.mixedOld || !r.hasOut
 		}
-		return false
+		return Succeeds
 	}
 	isFile := !isDescriptor && path.Word != "/dev/null" && path.Word != "/dev/stderr"
 	if isStdout {
@@ -116,10 +159,18 @@ func (x *step) redirectOutput(r *redirection, op syntax.RedirOperator, fd int, p
 			r.before = x.existing(r.file)
 		}
 	}
-	if isFile {
+	switch {
+	case isFile:
+		status := x.opening(path.Word, Write)
+		if x.state.has(noClobber) {
+			status = MayFail
+		}
 		x.report(x.state.dir, "", Write, Single, path)
+		return status
+	case isDescriptor && path.Word != "2" && path.Word != "-":
+		return MayFail
 	}
-	return isFile || isDescriptor && path.Word != "2"
+	return Succeeds
 }
 
 // close undoes the redirections in each state, and records what was written.
@@ -127,6 +178,9 @@ func (r redirection) close(t *tracer, in flow) flow {
 	for _, s := range in {
 		if r.hasIn {
 			s.in = r.in
+		}
+		for _, old := range slices.Backward(r.inputs) {
+			s.set(old.name, old.variable)
 		}
 		if r.hasOut {
 			if r.mixedNew {
@@ -144,13 +198,13 @@ func (r redirection) close(t *tracer, in flow) flow {
 	if r.failed == nil {
 		return in
 	}
-	// The command was skipped. That matters where it is certain to succeed,
-	// jumps or moves; otherwise the file is taken to be written.
+	// Where only the machine can make it fail, the command is taken to have
+	// run, unless that would hide the rest of the script or where it happens.
 	for _, s := range in {
-		if s.jump != noJump || s.dir != r.failed.dir {
+		if r.risk == MayFail || s.jump != noJump || s.dir != r.failed.dir {
 			return t.add(in, r.failed)
 		}
-		s.status = s.status.or(Fails)
+		s.status = s.status.or(Dependable)
 	}
 	return in
 }

@@ -135,7 +135,7 @@ func (c *Command) runShell(shell []string, body func(*state) flow, params []Arg)
 		s.set("@", variable{alts: []binding{list(params)}})
 	}
 	saved := x.context
-	x.call, x.loops, x.condition, x.sourcing, x.inTrap = nil, 0, false, false, false
+	x.call, x.loops, x.condition, x.sourcing, x.traps = nil, 0, false, false, nil
 	in := flow{s}
 	if startup, ok := c.Env("BASH_ENV"); ok && startup.Word != "" && shell != nil && slices.Contains(c.Assigned(), "BASH_ENV") {
 		s.set("BASH_ENV", variable{alts: unset()})
@@ -159,7 +159,7 @@ const exportedPrefix = "\x00exported "
 // newShell returns the state of a shell that inherits from c.
 func (c *Command) newShell(shell []string) *state {
 	parent := c.proc
-	s := &state{in: c.Stdin, out: Text(""), last: Anything, world: c.x.state.world}
+	s := &state{in: c.Stdin, out: Text(""), last: []Word{Anything}, world: c.x.state.world}
 	s.dir, s.pwd, s.cleanEnv = parent.dir, parent.pwd, parent.cleanEnv
 	for name, v := range parent.vars.all() {
 		c.x.spend(1)

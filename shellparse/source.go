@@ -202,7 +202,17 @@ func (t *tracer) run(src *source, s *state) flow {
 	stmts := t.parse(src)
 	t.scripts++
 	s.status = Succeeds
-	out := t.stmts(stmts, flow{s})
+	out := flow{s}
+	for i, stmt := range stmts {
+		out = t.each(out, func(s *state) flow { return t.statement(stmt, s) })
+		if i == len(stmts)-1 || stmts[i+1].Pos().Line() > stmt.End().Line() {
+			for _, s := range out {
+				if s.jump == abortJump {
+					s.jump = noJump
+				}
+			}
+		}
+	}
 	t.context = saved
 	return out
 }

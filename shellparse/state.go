@@ -8,7 +8,7 @@ type state struct {
 	identity
 	vars  trie[variable]
 	funcs trie[[]*function] // alternatives; a nil function is "not defined"
-	last  Word              // $_
+	last  []Word            // the alternatives of $_
 	in    Stream
 	out   Stream // what was printed so far; unknown where nobody captures it
 	world
@@ -42,6 +42,7 @@ const (
 	breakJump
 	continueJump
 	returnJump
+	abortJump // to the next line
 	exitJump
 )
 
@@ -51,6 +52,8 @@ const (
 	errExit options = 1 << iota
 	allExport
 	noGlob
+	noClobber
+	noUnset
 	nullGlob
 	dotGlob
 	globStar
@@ -63,7 +66,8 @@ const (
 	posix
 	zsh
 	hasTraps
-	hasAliases
+	hasAliases // or hashed names
+	extGlob
 	exotic // an option is set that the tracer has no model of
 
 	zshOptions = zsh | lastPipe | globStar
@@ -93,8 +97,11 @@ func (s *state) absorb(t *tracer, other *state) (changed bool) {
 		}
 	}
 	changed = joinSets(&s.funcs, other.funcs, nil, slices.Clip) || changed
-	if s.last != other.last && s.last != Anything {
-		s.last, changed = Anything, true
+	if last := union(s.last, other.last); len(last) > len(s.last) && !slices.Contains(s.last, Anything) {
+		// It changes with every command, and so must not keep a loop from its fixed point.
+		if s.last, changed = last, true; len(last) > 4 || t.repeating {
+			s.last = []Word{Anything}
+		}
 	}
 	in, out := s.in.or(other.in), s.out.or(other.out)
 	changed = changed || !in.equal(s.in) || !out.equal(s.out)
@@ -201,14 +208,17 @@ func (f flow) branch() (ok, failed, jumped flow) {
 }
 
 func (s Status) or(other Status) Status {
-	if s != other {
-		return MayFail
+	switch {
+	case s == other:
+		return s
+	case min(s, other) == Succeeds && max(s, other) == Dependable:
+		return Dependable
 	}
-	return s
+	return MayFail
 }
 
 func (s Status) not() Status {
-	return [...]Status{MayFail: MayFail, Succeeds: Fails, Fails: Succeeds}[s]
+	return [...]Status{MayFail: MayFail, Succeeds: Fails, Fails: Succeeds, Dependable: MayFail}[s]
 }
 
 func statusOf(ok bool) Status {

@@ -15,6 +15,8 @@ type step struct {
 	// substituted is the status of the last command substitution.
 	substituted Status
 	pipes       int // process substitutions made
+	// aborted holds the states in which an error may have cut the step short.
+	aborted flow
 	// looping is set while the words of a for loop are expanded.
 	looping bool
 	// stats keeps the answers of stat consistent until the files change.
@@ -31,6 +33,7 @@ func (t *tracer) explore(s *state, pass func(*step) flow) (out flow) {
 		t.spend(1)
 		x := &step{tracer: t, state: s.clone(), choices: choices, ways: 1, substituted: Succeeds}
 		result := pass(x)
+		result = t.add(result, x.aborted...)
 		choices = x.choices[:x.next]
 		for len(choices) > 0 && choices[len(choices)-1].taken == choices[len(choices)-1].size-1 {
 			choices = choices[:len(choices)-1]
@@ -45,6 +48,19 @@ func (t *tracer) explore(s *state, pass func(*step) flow) (out flow) {
 		}
 		choices[len(choices)-1].taken++
 	}
+}
+
+// mayAbort notes that an error may strike here. Bash then drops the rest of the
+// line, or exits.
+func (x *step) mayAbort() {
+	x.mayJump(abortJump)
+	x.mayJump(exitJump)
+}
+
+func (x *step) mayJump(jump jump) {
+	s := x.state.clone()
+	s.jump, s.status = jump, Fails
+	x.aborted = x.add(x.aborted, s)
 }
 
 // choose returns a number below size; other passes get the others.

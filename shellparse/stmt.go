@@ -86,6 +86,11 @@ func (t *tracer) checked(cmd syntax.Command, in flow) flow {
 	default:
 		return in // A compound command passes on a status that was checked inside it.
 	}
+	for _, s := range in {
+		if s.status == Dependable && !t.condition {
+			s.status = Succeeds
+		}
+	}
 	ok, failed, out := t.mayTrap(debugTrap, in).branch()
 	if !t.condition {
 		failed = t.mayTrap(errTrap, failed)
@@ -171,9 +176,19 @@ func flatten(cmd *syntax.BinaryCmd) []link {
 
 func (t *tracer) andOr(cmd *syntax.BinaryCmd, s *state) flow {
 	links, was := flatten(cmd), t.condition
-	out := flow{s}
+	out, lastOr := flow{s}, 0
+	for i, link := range links {
+		if link.op == syntax.OrStmt {
+			lastOr = i
+		}
+	}
 	for i, link := range links {
 		taken, skipped := out, flow(nil)
+		for _, s := range out {
+			if s.status == Dependable && !was && i > lastOr {
+				s.status = Succeeds
+			}
+		}
 		if i > 0 {
 			ok, failed, jumped := out.branch()
 			if link.op == syntax.OrStmt {

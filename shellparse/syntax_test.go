@@ -120,7 +120,7 @@ func TestEveryBuiltinIsKnown(t *testing.T) {
 			t.Errorf("%s would be taken for a program", name)
 		}
 	}
-	for _, code := range []string{"enable -f x.so x", "fc -s", `bind -x '"a": x'`, "history -w file", "hash -p x y", "jobs -x y"} {
+	for _, code := range []string{"enable -f x.so x", "fc -s", `bind -x '"a": x'`, "history -w", "jobs -x y"} {
 		if record("/", code).problems == nil {
 			t.Errorf("%q passes", code)
 		}

@@ -88,13 +88,13 @@ type context struct {
 
 	budget    int
 	nesting   int
-	scripts   int  // scripts, shells and evals in progress
-	loops     int  // loops that break can leave
-	unrolled  int  // product of the lengths of the for loops in progress, or 0
-	repeating bool // inside a search for a fixed point
-	condition bool // set -e is suspended
-	sourcing  bool // return leaves a sourced file
-	inTrap    bool
+	scripts   int      // scripts, shells and evals in progress
+	loops     int      // loops that break can leave
+	unrolled  int      // product of the lengths of the for loops in progress, or 0
+	repeating bool     // inside a search for a fixed point
+	condition bool     // set -e is suspended
+	sourcing  bool     // return leaves a sourced file
+	traps     []string // the traps in progress, which do not fire again
 }
 
 func newTracer(cfg Config) *tracer {
@@ -104,12 +104,14 @@ func newTracer(cfg Config) *tracer {
 	if cfg.Installed == nil {
 		cfg.Installed = func(string) bool { return false }
 	}
-	return &tracer{Config: cfg, context: context{budget: maxSteps}}
+	t := &tracer{Config: cfg, context: context{budget: maxSteps}}
+	t.cache.entries = make(map[string]diskEntry, 24) // Enough for most commands.
+	return t
 }
 
 // start returns the state that the command begins in.
 func (t *tracer) start() *state {
-	s := &state{last: Anything}
+	s := &state{last: []Word{Anything}}
 	s.dir, s.pwd = Word(path.Clean(t.Dir)), Word(path.Clean(t.Dir))
 	if !s.dir.IsAbs() {
 		s.dir, s.pwd = Anything, Anything

@@ -18,7 +18,7 @@ type recorder struct {
 
 func (r *recorder) Run(c *Command) Result {
 	if len(r.runs) < maxWords {
-		r.runs = append(r.runs, words(c.Args))
+		r.runs = append(r.runs, append([]Word{Word(c.Name())}, words(c.Args[1:])...))
 	}
 	return Result{}
 }

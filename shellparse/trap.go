@@ -1,6 +1,9 @@
 package shellparse
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Traps are stored as functions, under names that no command can have.
 const (
@@ -34,19 +37,23 @@ func (x *step) trap(args []Arg) flow {
 			return &function{src: src, body: x.parse(src)}
 		})
 	}
+	status := Succeeds
 	for _, signal := range args[1:] {
+		if !slices.Contains(strings.Fields("0 1 2 3 15 EXIT ERR DEBUG RETURN HUP INT QUIT TERM USR1 USR2"), strings.TrimPrefix(string(signal.Word), "SIG")) {
+			status = MayFail
+		}
 		name := debugTrap // It may run at any time, which covers an unknown signal.
 		if text, ok := signal.Word.Known(); ok {
 			name = trapName(text)
 		}
 		old, _ := s.funcs.get(name)
-		if name == exitTrap || name == errTrap {
+		if status == Succeeds && (name == exitTrap || name == errTrap) {
 			old = nil
 		}
 		s.funcs = s.funcs.with(name, union(old, []*function{handler}))
 	}
 	s.opts |= hasTraps
-	return x.mayTrap(debugTrap, s.finish(Succeeds))
+	return x.mayTrap(debugTrap, s.finish(status))
 }
 
 // clearTraps starts a subshell, which keeps only the traps that set -E and set -T can pass on.
@@ -58,10 +65,11 @@ func (s *state) clearTraps() {
 
 // mayTrap returns in, with the states that follow if the named trap runs there.
 func (t *tracer) mayTrap(name string, in flow) (out flow) {
-	if t.inTrap {
+	outer := t.traps
+	if slices.Contains(outer, name) {
 		return in
 	}
-	t.inTrap = true
+	t.traps = append(slices.Clip(outer), name)
 	for _, s := range in {
 		handlers, _ := s.funcs.get(name)
 		for _, handler := range handlers {
@@ -76,7 +84,7 @@ func (t *tracer) mayTrap(name string, in flow) (out flow) {
 			}
 		}
 	}
-	t.inTrap = false
+	t.traps = outer
 	return t.add(out, in...)
 }
 
@@ -92,8 +100,5 @@ func (t *tracer) exit(in flow) flow {
 	if stop(in); !trapped {
 		return in
 	}
-	// A shell that a trap starts has traps of its own.
-	defer func(was bool) { t.inTrap = was }(t.inTrap)
-	t.inTrap = false
 	return stop(t.mayTrap(exitTrap, stop(t.mayTrap(signalTrap, in))))
 }

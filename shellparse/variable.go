@@ -11,6 +11,7 @@ type variable struct {
 	alts     []binding // never empty
 	exported bool
 	attrs    attributes // those that it may have
+	unsure   attributes // those of them that it may also lack
 	span     Span       // where the command last set it
 	// The variable is local to a call whose depth is in this range; 0 is global.
 	minScope, maxScope int
@@ -21,7 +22,9 @@ type attributes uint8
 const (
 	readOnly attributes = 1 << iota
 	integer
-	recased
+	lowerCase
+	upperCase
+	capitalized
 	nameRef
 	associative
 )
@@ -103,13 +106,14 @@ func (v variable) join(other variable) (variable, bool) {
 		v.alts = []binding{widenBindings(v.alts)}
 	}
 	v.exported = v.exported || other.exported
+	v.unsure |= other.unsure | (v.attrs ^ other.attrs)
 	v.attrs |= other.attrs
 	v.minScope, v.maxScope = min(v.minScope, other.minScope), max(v.maxScope, other.maxScope)
 	if v.span == (Span{}) {
 		v.span = other.span
 	}
 	return v, !slices.EqualFunc(v.alts, old.alts, binding.equal) || v.exported != old.exported ||
-		v.attrs != old.attrs || v.minScope != old.minScope || v.maxScope != old.maxScope
+		v.attrs != old.attrs || v.unsure != old.unsure || v.minScope != old.minScope || v.maxScope != old.maxScope
 }
 
 // covers reports whether b stands for everything that other does.
@@ -175,7 +179,7 @@ func shellVariable(name string) (binding, bool) {
 		return binding{}, true
 	case "PIPESTATUS", "BASH_VERSINFO", "GROUPS", "BASH_LINENO":
 		return binding{elems: []Word{Number}, samples: 1}, true
-	case "BASH_REMATCH", "FUNCNAME", "DIRSTACK", "BASH_ARGV", "BASH_COMMAND", "BASH_EXECUTION_STRING":
+	case "BASH_REMATCH", "FUNCNAME", "BASH_ARGV", "BASH_COMMAND", "BASH_EXECUTION_STRING":
 		return binding{elems: []Word{Anything}, samples: 1}, true
 	case "?", "$", "!", "RANDOM", "SRANDOM", "SECONDS", "EPOCHSECONDS", "LINENO", "BASHPID", "PPID",
 		"UID", "EUID", "SHLVL", "OPTIND", "BASH_SUBSHELL":
@@ -213,24 +217,35 @@ func (x *step) pin(s *state, name string) variable {
 // binding returns one value of the variable, following name references.
 func (x *step) binding(name string) binding {
 	if name == "_" {
-		return binding{elems: []Word{x.state.last}}
+		return binding{elems: []Word{x.oneOf(x.state.last)}}
 	}
 	target, ok := x.deref(name)
 	if !ok {
 		x.untraceable(x.here(), "it reads through a name reference that is not known")
 		return unknownBinding
 	}
+	if strings.Contains(target, "[") {
+		x.descend()
+		defer x.ascend()
+		return x.named(x.parseName(target, x.here())).binding
+	}
+	if target == "DIRSTACK" {
+		stack := x.binding(dirStack)
+		stack.elems = append([]Word{x.state.pwd}, stack.elems...)
+		return stack
+	}
 	return x.pin(x.state, target).alts[0]
 }
 
 // deref returns the variable that name refers to, which is usually itself.
+// It may be an element, such as a[1].
 func (x *step) deref(name string) (string, bool) {
 	for range maxLinkHops {
 		if v, _ := x.state.vars.get(name); v.attrs&nameRef == 0 {
 			return name, true
 		}
 		target, ok := x.pin(x.state, name).alts[0].scalar().Known()
-		if !ok || !validName(target) {
+		if base, _, _ := strings.Cut(target, "["); !ok || !validName(base) {
 			break
 		}
 		name = target
@@ -245,23 +260,48 @@ func (x *step) assign(name string, b binding, at Span) {
 		x.untraceable(at, "it assigns through a name reference that is not known")
 		return
 	}
+	if strings.Contains(name, "[") {
+		x.descend()
+		defer x.ascend()
+		x.assignTo(Arg{Word: Word(name), Span: at}, b, false)
+		return
+	}
 	x.checkSpecial(name, b, at)
 	v := x.lookup(x.state, name)
 	old := v
 	v.alts, v.span = []binding{b}, at
 	v.exported = v.exported || x.state.has(allExport)
-	// An attribute may hold in only some branches, so each adds an alternative.
-	if v.attrs&integer != 0 {
-		x.arithmeticText(b.scalar(), at)
-		v.alts = append(v.alts, scalar(Number)...)
-	}
-	if v.attrs&recased != 0 {
-		v.alts = append(v.alts, b.mapped(strings.ToLower), b.mapped(strings.ToUpper))
+	if converting := v.attrs & (integer | lowerCase | upperCase | capitalized); converting != 0 {
+		if converting&^v.unsure != 0 {
+			v.alts = nil
+		}
+		v.alts = append(v.alts, x.converted(b, converting, at)...)
 	}
 	if v.attrs&readOnly != 0 {
+		x.mayAbort()
 		v, _ = v.join(old)
 	}
 	x.state.set(name, v)
+}
+
+// converted returns what each of the attributes makes of a value.
+func (x *step) converted(b binding, attrs attributes, at Span) (alts []binding) {
+	if attrs&integer != 0 {
+		alts = append(alts, b.each(func(w Word) Word {
+			x.arithmeticText(w, at)
+			return Number
+		}))
+	}
+	if attrs&lowerCase != 0 {
+		alts = append(alts, b.mapped(strings.ToLower))
+	}
+	if attrs&upperCase != 0 {
+		alts = append(alts, b.mapped(strings.ToUpper))
+	}
+	if attrs&capitalized != 0 {
+		alts = append(alts, b.each(func(Word) Word { return Anything }))
+	}
+	return alts
 }
 
 func (x *step) assignText(name string, value Arg) { x.assign(name, list([]Arg{value}), value.Span) }
