@@ -128,7 +128,7 @@ func (g *Invocation) runSetting(kind programKind, value shellparse.Arg) {
 	case hookDirectory:
 		g.runHooks(value.With(g.expandHome(value.Word)))
 	case traceFile:
-		if value.Word.IsAbs() {
+		if value.Word.IsAbs() || value.Word.Prefix() == "" && !value.Word.Bounded() {
 			g.cmd.Report(shellparse.Write, shellparse.Single, value)
 		}
 	}

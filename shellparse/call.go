@@ -80,6 +80,9 @@ func (x *step) callFunction(f *function, args []Arg) flow {
 		x.untraceable(args[0].Span, fmt.Sprintf("it passes the limit of %d function calls inside each other", maxCallDepth))
 		return x.state.finish(MayFail)
 	}
+	if _, limited := x.state.vars.get("FUNCNEST"); limited {
+		x.mayAbort()
+	}
 	loops := x.loops
 	x.call, x.loops = call, 0
 	x.makeLocal("@")
@@ -228,7 +231,7 @@ func (x *step) external(args []Arg) flow {
 	c := &Command{Args: args, Stdin: s.in, x: x, proc: s.clone()}
 	result := c.launch()
 	// The program may have taken any part of its input.
-	if s.in.form != someLines {
+	if s.in.form != someLines && s.in.form != scriptText {
 		s.in = Stream{}
 	}
 	return x.prints(result.Output, result.Status)

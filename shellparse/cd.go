@@ -203,7 +203,11 @@ func (x *step) dirs(args []Arg) flow {
 
 func (x *step) pwd(args []Arg) flow {
 	s := x.state
-	if opts, _ := parseOptions(args, ""); opts.has("P") || s.has(physical) && !opts.has("L") {
+	opts, _ := parseOptions(args, "")
+	switch {
+	case len(opts) > 1 || len(opts) == 1 && !opts.has("LP"):
+		return x.prints(Stream{}, MayFail)
+	case opts.has("P") || s.has(physical) && !opts.has("L"):
 		return x.prints(Text(s.dir+"\n"), Succeeds)
 	}
 	return x.prints(Text(s.pwd+"\n"), Succeeds)

@@ -128,6 +128,8 @@ type Entry struct {
 	// Unsure is set when an earlier step may have removed the entry or, for
 	// Absent, may have made it.
 	Unsure bool
+	// Fresh is set when an earlier step made the entry.
+	Fresh bool
 }
 
 // Stat looks up path, following symlinks.
@@ -135,6 +137,9 @@ func (c *Command) Stat(path Word) Entry { return c.x.stat(c.proc.dir, path, true
 
 // Lstat is like Stat, but follows a final symlink only before a trailing slash.
 func (c *Command) Lstat(path Word) Entry { return c.x.stat(c.proc.dir, path, false).Entry }
+
+// Stirred reports whether a program has run that may have made or changed any file.
+func (c *Command) Stirred() bool { return c.x.state.stirred }
 
 // ReadFile returns the content of a text file, as earlier steps left it. It
 // fails for a file that is absent, binary, too large or of unknown content.

@@ -304,7 +304,10 @@ func (x *step) unset(args []Arg) flow {
 			continue
 		}
 		if old, defined := s.funcs.get(text); defined && !opts.has("v") {
-			// Without -f, a variable of that name goes instead. The function may be read-only.
+			// Without -f, a variable of that name goes instead.
+			if _, frozen := s.vars.get(frozenPrefix + text); opts.has("f") && !frozen {
+				old = nil
+			}
 			s.funcs = s.funcs.with(text, union(old, []*function{nil}))
 		}
 		if opts.has("f") {

@@ -160,9 +160,7 @@ func (x *step) substitute(subst *syntax.CmdSubst) Arg {
 		x.unsupported(subst)
 	}
 	ends := x.capture(x.state, func(child *state) flow {
-		if !child.has(posix | zsh) {
-			child.opts &^= errExit
-		}
+		child.opts &^= errExit // Some shells keep it, and then run less.
 		if len(subst.Stmts) != 1 || subst.Stmts[0].Cmd != nil {
 			return x.stmts(subst.Stmts, flow{child})
 		}
@@ -180,7 +178,8 @@ func (x *step) substitute(subst *syntax.CmdSubst) Arg {
 	x.state.world, x.state.in, x.substituted = end.world, end.in, end.status
 	switch end.out.form {
 	case exactText:
-		return Arg{Word: Word(strings.TrimRight(string(x.oneOf(end.out.words)), "\n"))}
+		text := strings.ReplaceAll(string(x.oneOf(end.out.words)), string(nul), "")
+		return Arg{Word: Word(strings.TrimRight(text, "\n"))}
 	case someLines:
 		return Arg{Word: x.oneOf(end.out.words), Many: true}
 	default:

@@ -307,6 +307,7 @@ func (x *step) stat(dir, path Word, follow bool) found {
 func (e ending) found() found {
 	at := e.at
 	f := found{Entry{Kind: at.kind, Path: at.path, Unsure: at.self&MayRemove != 0}, at}
+	f.Fresh = at.kind != Absent && at.kind != Symlink && (at.form.kind != diskForm || at.text != at.path)
 	switch {
 	case at.kind == Absent && !at.path.known():
 		return found{Entry: Entry{Kind: Unknown, Path: at.path}}

@@ -117,6 +117,9 @@ func (x *step) glob(args []Arg, field []piece, at Span) []Arg {
 		return append(args, plain)
 	}
 	unmatched := Arg{Word: x.summarize(pat), Span: at, Many: true}
+	if x.state.has(failGlob) {
+		x.mayAbort()
+	}
 	if !pat.known() || !x.state.dir.Join(pat).known() {
 		return append(args, unmatched)
 	}

@@ -146,12 +146,9 @@ func (x *step) locate(proc *state, name string) (Word, bool) {
 // isInstalled reports whether file is an installed tool that no earlier step wrote.
 func (c *Command) isInstalled(file found) bool {
 	named := c.Args[0].Word.Base()
-	return !file.fresh() && c.x.Installed(string(file.Path)) &&
+	return !file.Fresh && c.x.Installed(string(file.Path)) &&
 		(file.Path.Base() == named || !strings.Contains(string(c.Args[0].Word), "/") || c.x.Installed(c.Lstat(c.Args[0].Word).Path.String()))
 }
-
-// fresh reports whether an earlier step wrote the file.
-func (f found) fresh() bool { return f.at.form.kind != diskForm || f.at.text != f.Path }
 
 // interpreter reports whether file is run by a shell, and returns the words of its #! line.
 func (c *Command) interpreter(file found) (shell []string, isScript bool) {

@@ -23,7 +23,7 @@ func (s *state) setOption(name string, on bool) {
 		opt = noGlob
 	case "P", "physical":
 		opt = physical
-	case "k", "keyword", "B", "braceexpand", "H", "histexpand", "execfail", "failglob", "localvar_inherit", "extdebug", "xpg_echo", "…":
+	case "k", "keyword", "B", "braceexpand", "H", "histexpand", "execfail", "localvar_inherit", "extdebug", "xpg_echo", "…":
 		// These are traced only in their usual setting.
 		if usual := name == "B" || name == "braceexpand"; on != usual {
 			s.opts |= exotic
@@ -34,6 +34,8 @@ func (s *state) setOption(name string, on bool) {
 		opt = pipeFail
 	case "nullglob":
 		opt = nullGlob
+	case "failglob":
+		opt = failGlob
 	case "extglob":
 		opt = extGlob
 	case "dotglob":

@@ -1,6 +1,7 @@
 package shellparse
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -123,6 +124,8 @@ func (x *step) convert(flags string, verb byte, arg Arg) Word {
 	case verb == 's' && flags != "" && w.known() && isASCII(string(w)) && len(flags) < 6 && strings.Trim(flags, "-.0123456789") == "":
 		return Word(fmt.Sprintf("%"+strings.TrimLeft(flags, "0")+"s", string(w)))
 	case flags != "":
+	case verb == 'c' && w.known():
+		return cmp.Or(w[:min(len(w), 1)], nul)
 	case verb == 's':
 		return w
 	case verb == 'q' && strings.IndexFunc(w.Fill(""), needsQuotes) < 0 && w != "":

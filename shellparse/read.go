@@ -14,6 +14,9 @@ func (x *step) read(args []Arg) flow {
 	}
 	fd := append(opts.values('u'), "0")[0]
 	in := x.descriptor(fd)
+	if in.form == scriptText {
+		x.untraceable(args[0].Span, "it reads from the script that the shell is running")
+	}
 	line, left, status := x.readRecord(in, opts)
 	if fd == "0" {
 		s.in = left
@@ -49,7 +52,7 @@ func (x *step) read(args []Arg) flow {
 	for i, name := range names {
 		end := strings.IndexAny(rest, ifs)
 		// The last name takes the rest, less a separator that ends its only field.
-		if end < 0 || i == len(names)-1 && len(strings.Trim(rest[end:], blanks)) > 1 {
+		if end < 0 || i == len(names)-1 && !isOneOf(strings.Trim(rest[end:], blanks), ifs) {
 			end = len(rest)
 		}
 		field := Word(rest[:end])
@@ -70,6 +73,8 @@ func (x *step) read(args []Arg) flow {
 	}
 	return s.finish(status)
 }
+
+func isOneOf(text, chars string) bool { return len(text) == 1 && strings.Contains(chars, text) }
 
 // readRecord picks the record that read gets, and returns what is left to read.
 func (x *step) readRecord(in Stream, opts builtinOptions) (record Word, left Stream, status Status) {
@@ -118,7 +123,7 @@ func (o builtinOptions) delimiter() Word {
 func (x *step) mapfile(args []Arg) flow {
 	s := x.state
 	opts, names := parseOptions(args, "dnOsuCc")
-	if opts.has("C") {
+	if opts.has("C") || s.in.form == scriptText {
 		return x.unmodelled(args)
 	}
 	records, exact := s.in.Records()
@@ -178,7 +183,12 @@ func (x *step) getopts(args []Arg) flow {
 		}
 	}
 	found = append(found, option{letter: "?"})
-	i := x.choose(len(found))
+	i := 0
+	// Only the first call is certain to find the first option.
+	if _, called := x.state.vars.get("OPTIND"); called || len(found) == 1 || !params[0].Word.known() ||
+		len(params[0].Word) < 2 || params[0].Word[0] != '-' || params[0].Word[1] == '-' {
+		i = x.choose(len(found))
+	}
 	x.assignTo(args[2], scalar(found[i].letter)[0], false)
 	x.assignText("OPTARG", Arg{Word: found[i].value, Span: at})
 	if len(found) == 1 {

@@ -29,6 +29,10 @@ type redirection struct {
 	// file is where standard output goes, if that is a file. It held before.
 	file   Word
 	before Stream
+	opened *node // the file's node once it was open
+	// source is the file on standard input, if its content is known.
+	source  Word
+	content Stream
 	// Standard error, or another descriptor, also goes to the old or new output.
 	mixedOld, mixedNew bool
 	// inputs holds the variables that stood for the other descriptors that are read from.
@@ -57,7 +61,14 @@ func (x *step) open(redirects []*syntax.Redirect) redirection {
 		r.failed.status = Fails
 	}
 	if r.hasOut {
-		x.state.out = Text("")
+		x.state.out, r.opened = Text(""), x.state.view(x.tracer).nodeAt(r.file)
+	}
+	// For a program, ${name:=word} is expanded in the child and does not last.
+	for name := range start.vars.diff(x.state.vars) {
+		if validName(name) {
+			v, _ := x.lookup(x.state, name).join(x.lookup(&start, name))
+			x.state.set(name, v)
+		}
 	}
 	return r
 }
@@ -79,6 +90,10 @@ func (x *step) redirect(r *redirection, redirect *syntax.Redirect, fd int) Statu
 	if fd > 2 {
 		input(Stream{})
 	}
+	if name := openPrefix + string(number(max(fd, 0))); x.lookup(x.state, name).alts[0].isSet() && (fd >= 0 || strings.HasPrefix(redirect.Op.String(), "<")) {
+		r.inputs = append(r.inputs, savedVariable{name, x.lookup(x.state, name)})
+		x.state.set(name, variable{alts: unset()})
+	}
 	switch redirect.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
 		input(x.heredoc(redirect))
@@ -96,7 +111,14 @@ func (x *step) redirect(r *redirection, redirect *syntax.Redirect, fd int) Statu
 		for _, path := range x.fields([]*syntax.Word{redirect.Word}) {
 			status = x.opening(path.Word, op)
 			x.report(x.state.dir, "", op, Single, path)
-			input(x.settle(Contents(x.state.dir.Join(path.Word))))
+			file := x.state.dir.Join(path.Word)
+			content := x.settle(Contents(file))
+			if input(content); fd <= 0 && content.form != fileText && content.form != unknownText {
+				r.source, r.content = file, content
+			}
+			name := openPrefix + string(number(max(fd, 0)))
+			r.inputs = append(r.inputs, savedVariable{name, x.lookup(x.state, name)})
+			x.state.set(name, variable{alts: scalar(x.stat("/", file, true).Path)})
 		}
 	case syntax.RdrOut, syntax.RdrClob, syntax.AppOut, syntax.RdrAll, syntax.AppAll, syntax.DplOut:
 		for _, path := range x.fields([]*syntax.Word{redirect.Word}) {
@@ -108,7 +130,26 @@ func (x *step) redirect(r *redirection, redirect *syntax.Redirect, fd int) Statu
 	return status
 }
 
-const descriptorPrefix = "\x00descriptor "
+// Variables with these prefixes hold what can be read from a descriptor, and
+// the file that it was opened on.
+const (
+	descriptorPrefix = "\x00descriptor "
+	openPrefix       = "\x00open "
+)
+
+// reopened returns the file behind a path such as /dev/fd/3, where that is known.
+func (x *step) reopened(path Word) Word {
+	fd, ok := strings.CutPrefix(string(path), "/dev/fd/")
+	if path == "/dev/stdin" {
+		fd, ok = "0", true
+	}
+	if ok {
+		if b := x.pin(x.state, openPrefix+fd).alts[0]; b.isSet() {
+			return b.scalar()
+		}
+	}
+	return path
+}
 
 // descriptor returns what can be read from a numbered descriptor.
 func (x *step) descriptor(fd Word) Stream {
@@ -149,6 +190,7 @@ func (x *step) redirectOutput(r *redirection, op syntax.RedirOperator, fd int, p
 		}
 		return Succeeds
 	}
+	path.Word = x.reopened(path.Word)
 	isFile := !isDescriptor && path.Word != "/dev/null" && path.Word != "/dev/stderr"
 	if isStdout {
 		r.hasOut, r.file, r.before = true, "", Text("")
@@ -167,7 +209,7 @@ func (x *step) redirectOutput(r *redirection, op syntax.RedirOperator, fd int, p
 		}
 		x.report(x.state.dir, "", Write, Single, path)
 		return status
-	case isDescriptor && path.Word != "2" && path.Word != "-":
+	case isDescriptor && path.Word != "2" && (isStdout || path.Word != "-"):
 		return MayFail
 	}
 	return Succeeds
@@ -179,11 +221,14 @@ func (r redirection) close(t *tracer, in flow) flow {
 		if r.hasIn {
 			s.in = r.in
 		}
+		if n := s.view(t).nodeAt(r.source); n != nil && slices.ContainsFunc(n.forms, r.rewritten) {
+			t.untraceable(t.here(), "it writes to the file that it is reading")
+		}
 		for _, old := range slices.Backward(r.inputs) {
 			s.set(old.name, old.variable)
 		}
 		if r.hasOut {
-			if r.mixedNew {
+			if r.mixedNew || r.file != "" && s.view(t).nodeAt(r.file) != r.opened {
 				s.out = Stream{}
 			}
 			if r.file != "" {
@@ -207,6 +252,11 @@ func (r redirection) close(t *tracer, in flow) flow {
 		s.status = s.status.or(Dependable)
 	}
 	return in
+}
+
+// rewritten reports whether f is the input file with other content than it had.
+func (r redirection) rewritten(f form) bool {
+	return f.kind == fileForm && !f.content.equal(r.content) && !strings.HasPrefix(string(r.source), string(pipePrefix))
 }
 
 // keep makes the redirections last, as exec without a program does.

@@ -177,6 +177,14 @@ func (v view) resolve(path Word, mode resolveMode) (ends []ending, ok bool) {
 	return r.ends, !r.unknown
 }
 
+// nodeAt returns what earlier steps did to the file at path, if that is one file.
+func (v view) nodeAt(path Word) *node {
+	if ends, _ := v.resolve(path, followLast); len(ends) == 1 {
+		return ends[0].at.node
+	}
+	return nil
+}
+
 // walk follows rest from e, after hops symlinks.
 func (r *resolver) walk(e ending, rest Word, hops int) {
 	for rest != "" {

@@ -220,7 +220,7 @@ func (x *step) evaluate(code Arg) flow {
 // sourceInput traces the code on standard input.
 func (x *step) sourceInput(at Span) flow {
 	in := x.state.in
-	x.state.in = Stream{}
+	x.state.in = Stream{form: scriptText}
 	if in.form == fileText {
 		return x.sourceFile(Arg{Word: in.words[0], Span: at}, false)
 	}
@@ -273,8 +273,8 @@ func (x *step) runScript(file found, path Arg, s *state) flow {
 	}
 	src := &source{span: path.Span, detached: true, isScript: true}
 	src.setText(code)
-	src.origin = Origin{Script: file.Path.String(), Line: 1, Statement: src.text, Fresh: file.fresh()}
-	src.installed = !file.fresh() && x.Installed(src.origin.Script)
+	src.origin = Origin{Script: file.Path.String(), Line: 1, Statement: src.text, Fresh: file.Fresh}
+	src.installed = !file.Fresh && x.Installed(src.origin.Script)
 	var out flow
 	if reason == "" {
 		start := s.clone()

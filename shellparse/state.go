@@ -55,6 +55,7 @@ const (
 	noClobber
 	noUnset
 	nullGlob
+	failGlob
 	dotGlob
 	globStar
 	noCaseGlob

@@ -20,6 +20,7 @@ const (
 	exactText              // exactly one of words
 	someLines              // any number of lines, each one of words
 	fileText               // the content of the file words[0]
+	scriptText             // the rest of the script that the shell reads from its input
 )
 
 // Text returns the stream that is exactly w. Text("") is silence.
@@ -70,7 +71,7 @@ func (s Stream) Records() (records []Word, exact bool) {
 // Selected returns the output of a filter that drops, repeats or reorders the
 // lines of s but changes none.
 func (s Stream) Selected() Stream {
-	if s.form == unknownText || s.form == fileText {
+	if s.form != exactText && s.form != someLines {
 		return Stream{}
 	}
 	records, _ := s.Records()

@@ -314,16 +314,24 @@ func (b binding) mapped(change func(string) string) binding {
 	return b
 }
 
-// checkSpecial fails closed on the variables through which Bash runs code or
-// changes what a command name means.
+// checkSpecial applies the variables that steer the shell, and fails closed on
+// those through which it runs code or changes what a command name means.
 func (x *step) checkSpecial(name string, b binding, at Span) {
 	switch name {
-	case "BASH_ALIASES", "BASH_CMDS", "BASH_ARGV0", "DIRSTACK", "EXECIGNORE":
+	case "BASH_ALIASES", "BASH_CMDS", "BASH_ARGV0", "EXECIGNORE":
 		x.untraceable(at, "it sets "+name+", which changes how the shell works")
 	case "PS0", "PS4", "PROMPT_COMMAND":
 		if w := b.scalar(); name == "PROMPT_COMMAND" || !w.Bounded() || strings.Contains(string(w), "$(") || strings.ContainsAny(string(w), "`\\") {
 			x.untraceable(at, "it sets "+name+", which the shell runs as code")
 		}
+	case "DIRSTACK":
+		// An assignment changes entries, but not their number.
+		stack, old := binding{elems: b.elems[min(1, b.firm()):], samples: b.samples}, x.binding(dirStack)
+		if len(stack.elems) != len(old.elems) {
+			stack.elems = slices.Concat(stack.elems, old.elems)
+			stack.samples = len(stack.elems)
+		}
+		x.state.set(dirStack, variable{alts: []binding{stack}})
 	case "GLOBIGNORE":
 		x.state.opts |= dotGlob
 	case "POSIXLY_CORRECT":

@@ -39,6 +39,12 @@ func awk(c *call) sh.Result {
 		return sh.Result{}
 	}
 	c.work(variables)
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(string(variable.Word), "=")
+		if strings.Contains(strings.NewReplacer(" ", "", "(", "").Replace(code), ">"+name) {
+			c.Report(sh.Write, sh.Single, variable.With(sh.Word(value)))
+		}
+	}
 	m := mentions{call: c}
 	m.text(program)
 	for _, text := range texts {

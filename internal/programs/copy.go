@@ -108,9 +108,13 @@ func cp(c *call) sh.Result {
 		if follow {
 			source = c.Stat(p.source.Word)
 		}
+		c.backUp(p.target)
 		switch {
 		case c.has("-s"):
 			c.linkSymbolic(p, acts && !recursive)
+			continue
+		case !recursive && (!acts || source.Kind == sh.Absent && !source.Unsure && !c.Stirred()):
+			c.Report(sh.Alter, sh.Single, p.target) // Nothing is copied, so the old content stays.
 			continue
 		case recursive && source.Kind != sh.File && source.Kind != sh.Symlink:
 			budget := maxMerged
@@ -123,8 +127,26 @@ func cp(c *call) sh.Result {
 		if acts && (recursive || source.Kind != sh.Directory) {
 			c.recordCopy(p, source)
 		}
+		if c.has("-l") {
+			c.Share(p.source.Word)
+			c.Share(p.target.Word)
+		}
 	}
 	return c.quiet()
+}
+
+// backUp records that a symlink which is in the way may live on under a longer name.
+func (c *call) backUp(target sh.Arg) {
+	if !c.has("-b --backup -S") {
+		return
+	}
+	if old := c.Lstat(target.Word); old.Kind == sh.Symlink {
+		c.PutLink(old.Path+"~", old.Link)
+		c.PutLink(old.Path+"."+sh.Name, old.Link)
+		for _, suffix := range c.values("-S") {
+			c.PutLink(old.Path+suffix.Word, old.Link)
+		}
+	}
 }
 
 // recordCopy records that the target now holds what source describes.
@@ -212,6 +234,7 @@ func mv(c *call) sh.Result {
 		moves := acts && p.isOne() && source.Kind != sh.Absent && source.Path != target.Path &&
 			target.Kind != sh.Directory && c.namesEntry(p.source.Word) &&
 			c.Stat(p.target.Word.Dir()).Kind == sh.Directory
+		c.backUp(p.target)
 		c.Report(sh.Replace, reach, p.target)
 		switch {
 		case moves:
@@ -244,6 +267,8 @@ func ln(c *call) sh.Result {
 		c.change(sh.Alter, sh.Single, p.source)
 		if c.makeEntry(p.target, acts) {
 			c.recordCopy(p, source)
+			c.Share(p.source.Word)
+			c.Share(p.target.Word)
 		}
 	}
 	return c.quiet()
@@ -267,6 +292,7 @@ func (c *call) linkSymbolic(p placement, acts bool) {
 // record it. An entry that is in the way gives way only to -f or a backup.
 func (c *call) makeEntry(path sh.Arg, acts bool) bool {
 	old := c.Lstat(path.Word)
+	c.backUp(path)
 	c.Report(sh.Replace, sh.Single, path)
 	switch {
 	case !acts:

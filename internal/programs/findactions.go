@@ -1,6 +1,10 @@
 package programs
 
-import sh "github.com/wtguard/wtguard/shellparse"
+import (
+	"strings"
+
+	sh "github.com/wtguard/wtguard/shellparse"
+)
 
 // path returns the word that find prints for m.
 func (f *finder) path(m match) sh.Word {
@@ -24,12 +28,25 @@ func (f *finder) print(files []match) {
 	}
 }
 
+// formatted returns what -printf prints for a file, if that is one line made of its path.
+func formatted(format, file sh.Word) sh.Stream {
+	line, ends := strings.CutSuffix(strings.Replace(string(format), `\0`, `\n`, 1), `\n`)
+	if !ends || strings.ContainsAny(strings.NewReplacer("%p", "", "%h", "", "%f", "").Replace(line), `%\`) {
+		return sh.Stream{}
+	}
+	return sh.Lines(sh.Word(strings.NewReplacer("%p", string(file), "%h", string(file.Dir()), "%f", string(file.Base())).Replace(line)))
+}
+
 // act carries out a primary that is an action.
 func (f *finder) act(p primary, files []match) {
 	switch p.name.Word {
 	case "-print", "-print0":
 		f.print(files)
-	case "-printf", "-ls":
+	case "-printf":
+		for _, m := range files {
+			f.out = f.out.Then(formatted(joined(p.args, "").Word, f.path(m)))
+		}
+	case "-ls":
 		f.out = sh.Stream{}
 	case "-fprint", "-fprint0", "-fprintf", "-fls":
 	case "-delete":

@@ -21,6 +21,7 @@ func interpreter(c *call) sh.Result {
 	args := c.unclaimed
 	if !c.has("-e -c -m") && c.startsWithScript() {
 		c.read(sh.Single, c.operands[0])
+		c.searchFreshScript(c.operands[0])
 		i := len(args) - len(c.operands)
 		args = slices.Concat(args[:i], args[i+1:])
 	}
@@ -28,6 +29,18 @@ func interpreter(c *call) sh.Result {
 	c.traceInlineCode()
 	c.Exec(wrappedCommand(c.operands)...)
 	return sh.Result{}
+}
+
+// searchFreshScript treats a script that the command wrote itself like inline code.
+func (c *call) searchFreshScript(script sh.Arg) {
+	if !c.Stat(script.Word).Fresh {
+		return
+	}
+	if code, ok := c.ReadFile(script.Word); ok {
+		m := mentions{call: c}
+		m.text(script.With(code))
+		c.traceCommands(script.With(code))
+	}
 }
 
 // traceInlineCode traces the commands in code that is written in the command.

@@ -173,13 +173,14 @@ func mktemp(c *call) sh.Result {
 	if c.has("-u") {
 		return prints(lineOf(name))
 	}
+	succeeds := !c.unlisted && c.Stat(name.Dir()).Kind == sh.Directory && c.canMake(name)
 	c.Report(sh.Alter, sh.Single, template.With(name))
 	if c.has("-d") {
 		c.PutDir(name)
 	} else {
 		c.PutFile(name, sh.Text(""))
 	}
-	return prints(lineOf(name))
+	return dependable(prints(lineOf(name)), succeeds)
 }
 
 // tempDir returns the directory that mktemp chooses.

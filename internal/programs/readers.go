@@ -164,7 +164,17 @@ func selectsLines(options string) func(*call) sh.Result {
 }
 
 func headOrTail(c *call) sh.Result {
-	return selectsLines("-n -q -r -z -0 -1 -2 -3 -4 -5 -6 -7 -8 -9")(c)
+	result := selectsLines("-n -q -r -z -0 -1 -2 -3 -4 -5 -6 -7 -8 -9")(c)
+	// The first or last of lines that are exactly known is known too.
+	count, _ := c.value("-n")
+	if lines, exact := c.Stdin.Records(); exact && len(lines) > 0 && len(c.operands) == 0 &&
+		(count.Word == "1" && c.hasOnly("-n") || len(c.Args) == 2 && c.Args[1].Word == "-1") {
+		if c.name == "head" {
+			return prints(lineOf(lines[0]))
+		}
+		return prints(lineOf(lines[len(lines)-1]))
+	}
+	return result
 }
 
 func sortLines(c *call) sh.Result {

@@ -111,14 +111,15 @@ func (c *call) namesEntry(path sh.Word) bool {
 func rm(c *call) sh.Result {
 	c.refuseSplitting(c.Args[1:])
 	recursive, acts := c.has("-r"), c.takesEffect()
+	succeeds := c.has("-f") && !c.unlisted
 	for _, path := range c.operands {
 		removes := acts && isOne(path) && c.namesEntry(path.Word) && (recursive || c.Lstat(path.Word).Kind != sh.Directory)
 		c.change(sh.Replace, treeIf(recursive), path)
-		if removes {
+		if succeeds = succeeds && removes; removes {
 			c.Delete(path.Word)
 		}
 	}
-	return c.quiet()
+	return dependable(c.quiet(), succeeds)
 }
 
 func rmdir(c *call) sh.Result {
@@ -144,25 +145,31 @@ func mkdir(c *call) sh.Result {
 		succeeds = succeeds && isOne(dir) && c.canMake(dir.Word)
 		c.makeDir(dir, c.has("-p"), acts)
 	}
-	result := c.quiet()
-	if succeeds {
-		result.Status = sh.Succeeds
+	return dependable(c.quiet(), succeeds)
+}
+
+// dependable marks a result, if nothing that the tracer sees can make the program fail.
+func dependable(result sh.Result, ok bool) sh.Result {
+	if ok {
+		result.Status = sh.Dependable
 	}
 	return result
 }
 
-// canMake reports whether nothing is in the way of dir, below the working directory.
-// Elsewhere the permission may be missing.
+// canMake reports whether nothing is in the way of dir. A new directory at the
+// top of the file system, or in /proc and the like, needs more than that.
 func (c *call) canMake(dir sh.Word) bool {
-	if dir.IsAbs() || strings.Contains(string(dir), "..") || len(dir) > maxName {
+	if dir == "" || strings.Contains(string(dir), "..") || len(dir) > maxName {
 		return false
 	}
-	for ; dir != "."; dir = dir.Dir() {
-		if entry := c.Lstat(dir); entry.Unsure || entry.Kind != sh.Absent && entry.Kind != sh.Directory {
-			return false
+	for dir = c.Abs(dir); dir.IsAbs() && dir != "/"; dir = dir.Dir() {
+		if entry := c.Lstat(dir); entry.Kind != sh.Absent && entry.Kind != sh.Unknown {
+			entry = c.Stat(dir)
+			top, _, _ := strings.Cut(strings.TrimPrefix(string(entry.Path), "/"), "/")
+			return entry.Kind == sh.Directory && !among(top, "proc sys dev usr etc bin sbin lib")
 		}
 	}
-	return true
+	return false
 }
 
 // makeDir reports the making of dir, and records it if acts is set.

@@ -64,8 +64,8 @@ func xargs(c *call) sh.Result {
 // are samples, which may come in any number and order.
 func (c *call) xargsItems() (items []sh.Arg, exact bool) {
 	records, exact := c.Stdin.Records()
-	if c.has("-a") {
-		records, exact = []sh.Word{sh.Anything}, false
+	if file, ok := c.value("-a"); ok {
+		records, exact = c.Exec(file.With("cat"), file.With("--"), file).Output.Records()
 	}
 	delimiter, _ := c.value("-d")
 	for _, record := range records {
