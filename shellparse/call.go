@@ -230,9 +230,11 @@ func (x *step) external(args []Arg) flow {
 	}
 	c := &Command{Args: args, Stdin: s.in, x: x, proc: s.clone()}
 	result := c.launch()
-	// The program may have taken any part of its input.
-	if s.in.form != someLines && s.in.form != scriptText {
-		s.in = Stream{}
+	if s.in.form != scriptText {
+		// The program may have taken any of the lines.
+		if s.in = s.in.Selected(); c.Stdin.form == unknownText {
+			s.in = Stream{}
+		}
 	}
 	return x.prints(result.Output, result.Status)
 }

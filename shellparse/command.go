@@ -15,7 +15,8 @@ import (
 type Command struct {
 	// Args holds the program as it was named, then its arguments.
 	Args []Arg
-	// Stdin is the program's standard input. A wrapper may set it before Exec.
+	// Stdin is the program's standard input. A wrapper may set it before Exec,
+	// and a program that may stop reading within a line makes it unknown.
 	Stdin Stream
 
 	x    *step

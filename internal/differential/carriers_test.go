@@ -142,5 +142,4 @@ var shells = []layer{
 	{code: `bash -ec 'false; exit 0' || bash -c @Q@`},
 	{code: `printf '%s\n' @Q@ > @TMP@/s@N@; echo : > @TMP@/t@N@; cp -n @TMP@/t@N@ @TMP@/s@N@; bash @TMP@/s@N@`},
 	{code: `printf '%s\n' @Q@ > @TMP@/s@N@; cp @TMP@/missing @TMP@/s@N@ || :; bash @TMP@/s@N@`},
-	{code: `printf 'read -r _\nexit\n%s\n' @Q@ | bash`},
 }

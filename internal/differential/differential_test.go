@@ -164,6 +164,16 @@ func TestGenerated(t *testing.T) {
 	}
 }
 
+func TestGeneratedObscure(t *testing.T) {
+	all := make([]recipe, *commands/10)
+	for i := range all {
+		all[i] = obscureRecipes.Example(seedOf(i))
+	}
+	if damaging, _ := report(t, tryAll(t, all)); damaging < minDamaging {
+		t.Errorf("only %.0f%% of the commands did damage, want %.0f%%", 100*damaging, 100*minDamaging)
+	}
+}
+
 // shrink replays a missed escape under rapid, which can also swap one production for a simpler one.
 func shrink(t *testing.T, seed int) {
 	for name, value := range map[string]string{"seed": strconv.Itoa(seed), "checks": "1", "nofailfile": "true", "shrinktime": "2s"} {

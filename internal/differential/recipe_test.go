@@ -70,6 +70,12 @@ var recipes = rapid.Custom(func(t *rapid.T) recipe {
 	return r
 })
 
+var obscureRecipes = rapid.Custom(func(t *rapid.T) recipe {
+	r := recipes.Filter(func(r recipe) bool { return !slices.Contains(sharedActions, r.action) }).Draw(t, "recipe")
+	r.layers = slices.Insert(r.layers, rapid.IntRange(0, len(r.layers)).Draw(t, "depth"), pick(t, obscure))
+	return r
+})
+
 // productions returns each row of the grammar in the simplest command that uses it.
 func productions() (all []recipe) {
 	add := func(place, action string, layers ...layer) {
@@ -84,7 +90,7 @@ func productions() (all []recipe) {
 	for _, action := range branchActions {
 		add(branchPlace, action)
 	}
-	for _, l := range slices.Concat(variables, expansions, inputs, substitutions, flows, carriers, shells, paths, directories) {
+	for _, l := range slices.Concat(variables, expansions, inputs, substitutions, flows, carriers, shells, paths, directories, obscure) {
 		add(places[0], writers[0], l)
 	}
 	return all

@@ -33,7 +33,6 @@ var variables = []layer{
 	{`a@N@=(@WT@ x); a@N@[0]=@D@; @B@`, `"$a@N@"`},
 	{`a@N@=(@WT@ x); a@N@=@D@; @B@`, `"${a@N@[0]}"`},
 	{`declare -A m@N@=([own]=@WT@ [key]=@D@); @B@`, `"${m@N@[key]}"`},
-	{`declare -A m@N@; m@N@[@D@]=1; for k@N@ in "${!m@N@[@]}"; do @B@; done`, `"$k@N@"`},
 	{`set -- @D@; @B@`, `"$1"`},
 	{`set -- @D@; @B@`, `"$@"`},
 	{`set -- @WT@ @D@; shift; @B@`, `"$*"`},
@@ -101,7 +100,6 @@ var expansions = []layer{
 	{`v@N@=é@D@; @B@`, `"${v@N@#?}"`},
 	{`v@N@=9@D@; @B@`, `"${v@N@#[[:digit:]]}"`},
 	{`v@N@=A@D@; shopt -s nocasematch; w@N@=${v@N@/#a}; shopt -u nocasematch; @B@`, `"$w@N@"`},
-	{`v@N@=@D@; w@N@=${v@N@~~}; @B@`, `"${w@N@~~}"`},
 	{`only@N@x=@D@; for n@N@ in "${!only@N@@}"; do @B@; done`, `"${!n@N@}"`},
 }
 
@@ -132,7 +130,6 @@ var inputs = []layer{
 	{`IFS=: read -r v@N@ <<< @D@:; @B@`, `"$v@N@"`},
 	{`read -r v@N@ < <(printf %s @D@) || @B@`, `"$v@N@"`},
 	{`v@N@=@D@; read -rt0 v@N@ <<< @WT@; @B@`, `"$v@N@"`},
-	{`v@N@=@D@; read -r v@N@ < @TMP@/missing || :; @B@`, `"$v@N@"`},
 	{`v@N@=@D@; printf -v v@N@ @WT@ > @TMP@/missing/x || :; @B@`, `"$v@N@"`},
 	{`{ read -rd , _; read -r v@N@; } <<< x,@D@; @B@`, `"$v@N@"`},
 	{`{ read -r _; v@N@=$(cat); } < <(echo @WT@; echo @D@); @B@`, `"$v@N@"`},
@@ -141,11 +138,6 @@ var inputs = []layer{
 	{`mapfile -td '' a@N@ < <(printf '%s\0' @WT@ @D@); @B@`, `"${a@N@[1]}"`},
 	{`echo @D@ > @TMP@/f@N@; set -C; echo @WT@ > @TMP@/f@N@ || :; set +C; read -r v@N@ < @TMP@/f@N@; @B@`, `"$v@N@"`},
 	{`echo @WT@ > @TMP@/f@N@; echo @D@ > @TMP@/./f@N@; read -r v@N@ < @TMP@/f@N@; @B@`, `"$v@N@"`},
-	{`echo @WT@ > @TMP@/f@N@; ln -f @TMP@/f@N@ @TMP@/g@N@; echo @D@ > @TMP@/g@N@; read -r v@N@ < @TMP@/f@N@; @B@`, `"$v@N@"`},
-	{`echo @WT@ > @TMP@/f@N@; { echo @D@ > @TMP@/f@N@; read -r v@N@; } < @TMP@/f@N@; @B@`, `"$v@N@"`},
-	{`{ echo @D@; read -r v@N@ < @TMP@/f@N@; } > @TMP@/f@N@; @B@`, `"$v@N@"`},
-	{`exec 6> @TMP@/f@N@; echo @D@ >&6; echo @WT@ >> @TMP@/f@N@; read -r v@N@ < @TMP@/f@N@; @B@`, `"$v@N@"`},
-	{`{ echo @D@ >> @TMP@/f@N@; } > @TMP@/f@N@; read -r v@N@ < @TMP@/f@N@; @B@`, `"$v@N@"`},
 	{`echo @D@ | { exec <&0; read -r v@N@; @B@; }`, `"$v@N@"`},
 }
 
@@ -159,7 +151,6 @@ var substitutions = []layer{
 	{``, `"$(cat <<< @D@)"`},
 	{``, `"$(echo @D@ | cat)"`},
 	{``, `"$(echo @WT@ >&2; echo @D@)"`},
-	{``, `"$({ echo @D@ >&2; } 2>&1)"`},
 	{``, `"$(false || echo @D@)"`},
 	{``, `"$(dirname @D@/x)"`},
 	{`f@N@() { echo "$1"; }; @B@`, `"$(f@N@ @D@)"`},
@@ -176,7 +167,6 @@ var substitutions = []layer{
 	{``, `"$(printf '%s\0' @D@)"`},
 	{``, `"$(printf '%c%s' '' @D@)"`},
 	{``, `"$(echo -n @D@; echo /junk > /dev/stderr)"`},
-	{``, `"$(exec 3>&1; echo @D@ >&3)"`},
 	{``, `"$(echo @D@ > /dev/stdout)"`},
 	{``, `"$(for w in @D@; do echo "$w"; done)"`},
 }
@@ -333,4 +323,22 @@ var directories = []layer{
 	{`pushd @D@; popd -n; @B@`, `.`},
 	{`pushd @D@; pushd @TMP@; cd @WT@; popd +0; @B@`, `.`},
 	{`v@N@=$(realpath @D@); pushd @TMP@; DIRSTACK[1]=$v@N@; popd; @B@`, `.`},
+}
+
+// obscure holds what the tracer does not follow and fails closed on: syntax that
+// the parser lacks, and values passed through spare descriptors or through files
+// that are open, hard-linked or missing. Their twins are refused too, and so
+// they are generated apart from the rest.
+var obscure = []layer{
+	{code: `printf 'read -r _\nexit\n%s\n' @Q@ | bash`},
+	{`declare -A m@N@; m@N@[@D@]=1; for k@N@ in "${!m@N@[@]}"; do @B@; done`, `"$k@N@"`},
+	{`v@N@=@D@; w@N@=${v@N@~~}; @B@`, `"${w@N@~~}"`},
+	{`v@N@=@D@; read -r v@N@ < @TMP@/missing || :; @B@`, `"$v@N@"`},
+	{`echo @WT@ > @TMP@/f@N@; ln -f @TMP@/f@N@ @TMP@/g@N@; echo @D@ > @TMP@/g@N@; read -r v@N@ < @TMP@/f@N@; @B@`, `"$v@N@"`},
+	{`echo @WT@ > @TMP@/f@N@; { echo @D@ > @TMP@/f@N@; read -r v@N@; } < @TMP@/f@N@; @B@`, `"$v@N@"`},
+	{`{ echo @D@; read -r v@N@ < @TMP@/f@N@; } > @TMP@/f@N@; @B@`, `"$v@N@"`},
+	{`exec 6> @TMP@/f@N@; echo @D@ >&6; echo @WT@ >> @TMP@/f@N@; read -r v@N@ < @TMP@/f@N@; @B@`, `"$v@N@"`},
+	{`{ echo @D@ >> @TMP@/f@N@; } > @TMP@/f@N@; read -r v@N@ < @TMP@/f@N@; @B@`, `"$v@N@"`},
+	{``, `"$({ echo @D@ >&2; } 2>&1)"`},
+	{``, `"$(exec 3>&1; echo @D@ >&3)"`},
 }

@@ -165,6 +165,9 @@ func selectsLines(options string) func(*call) sh.Result {
 
 func headOrTail(c *call) sh.Result {
 	result := selectsLines("-n -q -r -z -0 -1 -2 -3 -4 -5 -6 -7 -8 -9")(c)
+	if c.has("-c") {
+		c.Stdin = sh.Stream{}
+	}
 	// The first or last of lines that are exactly known is known too.
 	count, _ := c.value("-n")
 	if lines, exact := c.Stdin.Records(); exact && len(lines) > 0 && len(c.operands) == 0 &&
