@@ -63,7 +63,7 @@ func (g *Invocation) expand(args []shellparse.Arg) {
 		case len(seen) == maxAliasDepth:
 			g.cmd.Untraceable(g.at, "git's aliases are nested too deeply")
 			return
-		case subcommands[name].traits&notBuiltIn == 0 && g.dispatch(name, args):
+		case !mayBeMissing(name) && g.dispatch(name, args):
 			return
 		}
 		seen = append(seen, name)
@@ -212,7 +212,7 @@ func splitQuoted(text shellparse.Word) []shellparse.Word {
 
 // isInstalled reports whether a program git-NAME exists, which outranks an alias.
 func (g *Invocation) isInstalled(name string) bool {
-	if _, listed := subcommands[name]; listed {
+	if _, listed := lookup(name); listed {
 		return true
 	}
 	_, found := g.withExecPath(g.cmd.Fork()).Locate("git-" + name)

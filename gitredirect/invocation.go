@@ -159,7 +159,7 @@ func (g *Invocation) then(effect func()) { g.pending = append(g.pending, effect)
 
 // dispatch inspects the subcommand if it is in the table, and reports whether it is.
 func (g *Invocation) dispatch(name string, args []shellparse.Arg) bool {
-	sub, ok := subcommands[name]
+	sub, ok := lookup(name)
 	if !ok {
 		return false
 	}
@@ -168,7 +168,7 @@ func (g *Invocation) dispatch(name string, args []shellparse.Arg) bool {
 		sub, args = g.verb(sub, args)
 	}
 	if len(args) > 0 && (args[0].Word == "--help" || len(args) == 1 && args[0].Word == "-h") {
-		sub, args = subcommands["help"], nil
+		sub, args = detached, nil // as git help
 	}
 	g.inspect(sub, args)
 	return true
@@ -186,7 +186,7 @@ func (g *Invocation) verb(parent subcommand, args []shellparse.Arg) (subcommand,
 	if !known && (parent.traits&readOnly == 0 || args[i].Many || i+1 < len(args)) {
 		g.cmd.Untraceable(args[i], "the subcommand of git "+g.Name+" is not known")
 	}
-	sub, ok := subcommands[g.Name+" "+verb]
+	sub, ok := lookup(g.Name + " " + verb)
 	if !ok {
 		return parent, args
 	}

@@ -52,13 +52,13 @@ func TestParseArguments(t *testing.T) {
 
 func TestSpecsAreWellFormed(t *testing.T) {
 	wellFormed := regexp.MustCompile(`^\w[\w-]*(,\w[\w-]*)*([=?][rwdxp]?)?$`)
-	for name, sub := range subcommands {
+	for name, sub := range byName {
 		for item := range strings.FieldsSeq(string(sub.options)) {
 			if !wellFormed.MatchString(item) {
 				t.Errorf("%s: bad option %q", name, item)
 			}
 		}
-		if parent, _, isVerb := strings.Cut(name, " "); isVerb && subcommands[parent].traits&hasVerbs == 0 {
+		if parent, _, isVerb := strings.Cut(name, " "); isVerb && byName[parent].traits&hasVerbs == 0 {
 			t.Errorf("%s cannot be reached", name)
 		}
 	}
@@ -71,7 +71,7 @@ func TestTableCoversBuiltins(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name := range strings.FieldsSeq(string(out)) {
-		if _, ok := subcommands[name]; !ok {
+		if _, ok := byName[name]; !ok {
 			t.Errorf("git %s is not in the table", name)
 		}
 	}
@@ -123,7 +123,7 @@ func (fuzzHandler) Effect(shellparse.Effect)   {}
 func (fuzzHandler) Problem(shellparse.Problem) {}
 
 func FuzzArguments(f *testing.F) {
-	for _, name := range slices.Sorted(maps.Keys(subcommands)) {
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		f.Add(name)
 		f.Add(name + " … a")
 	}
@@ -132,7 +132,7 @@ func FuzzArguments(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line string) {
 		args := split("git " + strings.ReplaceAll(line, "\x00", ""))
 		for _, sub := range []string{"checkout", "commit", "submodule foreach"} {
-			a := parseArguments(subcommands[sub].options, args, subcommands[sub].traits&wraps != 0)
+			a := parseArguments(byName[sub].options, args, byName[sub].traits&wraps != 0)
 			if len(a.operands) > len(args) || a.dashes > len(a.operands) {
 				t.Errorf("%d operands, %d before the dashes, in %d arguments", len(a.operands), a.dashes, len(args))
 			}
@@ -142,4 +142,18 @@ func FuzzArguments(f *testing.F) {
 			Dir: "/", Env: []string{"GIT_CONFIG_NOSYSTEM=1"}, Handler: fuzzHandler{t, args},
 		})
 	})
+}
+
+var byName = func() map[string]subcommand {
+	m := map[string]subcommand{}
+	for _, entry := range subcommands {
+		m[entry.name] = entry.subcommand
+	}
+	return m
+}()
+
+func TestSubcommandsAreDistinct(t *testing.T) {
+	if repeats := len(subcommands) - len(byName); repeats > 0 {
+		t.Errorf("%d names are listed twice", repeats)
+	}
 }
