@@ -27,16 +27,21 @@ const (
 	guardRole  = "belongs to the guard"
 )
 
+type trustedList []trustedFile
+
+// add lists names in dir. As a closure it would be inlined at each use, for 14 KB of cold code.
+func (l *trustedList) add(dir, role string, names ...string) {
+	if !path.IsAbs(dir) {
+		return
+	}
+	for _, name := range names {
+		*l = append(*l, trustedFile{strings.TrimSuffix(dir, "/") + "/" + name, role})
+	}
+}
+
 // listTrusted returns the trusted files, by the names that their tools use.
 func (g *Guard) listTrusted() []trustedFile {
-	files := make([]trustedFile, 0, 64)
-	add := func(dir, role string, names ...string) {
-		for _, name := range names {
-			if path.IsAbs(dir) {
-				files = append(files, trustedFile{strings.TrimSuffix(dir, "/") + "/" + name, role})
-			}
-		}
-	}
+	files := make(trustedList, 0, 64)
 	own, home := g.layout.Own(), g.getenv("HOME")
 	dir := func(variable, fallback string) string {
 		if home == "" {
@@ -44,28 +49,28 @@ func (g *Guard) listTrusted() []trustedFile {
 		}
 		return cmp.Or(g.getenv(variable), home+fallback)
 	}
-	add(own.Root, linkRole, ".git")
-	add(own.GitDir, linkRole, "commondir", "gitdir", "HEAD", "config.worktree")
-	add(own.Root, clientRole, ".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".codex/hooks.json",
+	files.add(own.Root, linkRole, ".git")
+	files.add(own.GitDir, linkRole, "commondir", "gitdir", "HEAD", "config.worktree")
+	files.add(own.Root, clientRole, ".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".codex/hooks.json",
 		".codex/config.toml", ".gemini/settings.json", ".github/hooks", ".github/copilot/settings.json",
 		".github/copilot/settings.local.json", ".cursor/hooks.json", ".cursor/mcp.json")
-	add(own.Root, editorRole, ".vscode/tasks.json")
-	add(dir("CLAUDE_CONFIG_DIR", "/.claude"), clientRole, "settings.json", "settings.local.json", "shell-snapshots", "session-env")
-	add(dir("CODEX_HOME", "/.codex"), clientRole, "hooks.json", "config.toml")
-	add(dir("GEMINI_CLI_HOME", ""), clientRole, ".gemini/settings.json", ".gemini/trustedFolders.json")
-	add(dir("COPILOT_HOME", "/.copilot"), clientRole, "hooks", "config.json", "settings.json")
-	add(home, clientRole, ".claude.json", ".cursor/hooks.json")
-	add(home, gitRole, ".gitconfig")
-	add(home, shellRole, ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases")
-	add(dir("ZDOTDIR", ""), shellRole, ".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout")
+	files.add(own.Root, editorRole, ".vscode/tasks.json")
+	files.add(dir("CLAUDE_CONFIG_DIR", "/.claude"), clientRole, "settings.json", "settings.local.json", "shell-snapshots", "session-env")
+	files.add(dir("CODEX_HOME", "/.codex"), clientRole, "hooks.json", "config.toml")
+	files.add(dir("GEMINI_CLI_HOME", ""), clientRole, ".gemini/settings.json", ".gemini/trustedFolders.json")
+	files.add(dir("COPILOT_HOME", "/.copilot"), clientRole, "hooks", "config.json", "settings.json")
+	files.add(home, clientRole, ".claude.json", ".cursor/hooks.json")
+	files.add(home, gitRole, ".gitconfig")
+	files.add(home, shellRole, ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases")
+	files.add(dir("ZDOTDIR", ""), shellRole, ".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout")
 	config := dir("XDG_CONFIG_HOME", "/.config")
-	add(config, gitRole, "git/config")
-	add(config, shellRole, "fish/config.fish", "fish/conf.d")
-	add(config, guardRole, "wtguard")
-	add(dir("XDG_STATE_HOME", "/.local/state"), guardRole, "wtguard")
-	add("/etc", gitRole, "gitconfig")
-	add("/etc", shellRole, "profile", "profile.d", "bash.bashrc", "bashrc", "zshenv", "zshrc", "zsh")
-	add("/etc", clientRole, "claude-code", "codex", "gemini-cli")
+	files.add(config, gitRole, "git/config")
+	files.add(config, shellRole, "fish/config.fish", "fish/conf.d")
+	files.add(config, guardRole, "wtguard")
+	files.add(dir("XDG_STATE_HOME", "/.local/state"), guardRole, "wtguard")
+	files.add("/etc", gitRole, "gitconfig")
+	files.add("/etc", shellRole, "profile", "profile.d", "bash.bashrc", "bashrc", "zshenv", "zshrc", "zsh")
+	files.add("/etc", clientRole, "claude-code", "codex", "gemini-cli")
 	for file, role := range map[string]string{g.executable: guardRole, g.getenv("GIT_CONFIG_GLOBAL"): gitRole, g.getenv("BASH_ENV"): shellRole} {
 		if path.IsAbs(file) && file != "/dev/null" {
 			files = append(files, trustedFile{path.Clean(file), role})
@@ -158,8 +163,8 @@ func (j *judge) checkTrusted(e shellparse.Effect, owner worktree.Owner) {
 
 // containsFold is like contains, but ignores case as some disks do.
 func containsFold(dir, name string) bool {
-	return len(name) >= len(dir) && strings.EqualFold(name[:len(dir)], dir) &&
-		(len(name) == len(dir) || name[len(dir)] == '/' || dir == "/")
+	return len(name) >= len(dir) && (len(name) == len(dir) || name[len(dir)] == '/' || dir == "/") &&
+		strings.EqualFold(name[:len(dir)], dir)
 }
 
 // checkPlanted refuses a run that put a trusted file in place by copying,

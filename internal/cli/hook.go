@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -119,6 +120,7 @@ func failClosed(deadline time.Duration, decide func() (string, error)) (string, 
 				done <- result{err: fmt.Errorf("could not judge this call because of a bug in wtguard: %v", cause)}
 			}
 		}()
+		reserveStack(false)
 		reason, err := decide()
 		done <- result{reason, err}
 	}()
@@ -127,5 +129,17 @@ func failClosed(deadline time.Duration, decide func() (string, error)) (string, 
 		return r.reason, r.err
 	case <-timeout:
 		return "", fmt.Errorf("could not read and judge this call within %v: try again, or split it into simpler ones", deadline)
+	}
+}
+
+// reserveStack grows the stack, while it is still shallow, to what a usual trace
+// needs. Growing it later walks every frame, which faults in cold pages of the
+// binary's tables. Only the size of the frame matters, so pass false.
+//
+//go:noinline
+func reserveStack(touch bool) {
+	if touch {
+		var frame [24 << 10]byte
+		runtime.KeepAlive(&frame)
 	}
 }

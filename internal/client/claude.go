@@ -213,21 +213,33 @@ func (s claudeSession) subagentWorktree() (string, error) {
 func (s claudeSession) directory() string {
 	folder := filepath.Base(filepath.Dir(s.transcript))
 	// First, because app-feat has the same name as app/feat, where cwd may be.
-	if s.projectDir != "" && claudeFolder(s.projectDir) == folder {
+	if s.projectDir != "" && isFolderOf(folder, s.projectDir) {
 		return s.projectDir
 	}
 	for dir := s.cwd; dir != "/"; dir = filepath.Dir(dir) {
-		if claudeFolder(dir) == folder {
+		if isFolderOf(folder, dir) {
 			return dir
 		}
 	}
 	return s.cwd
 }
 
+// isFolderOf reports whether folder is claudeFolder(dir). Its length rules out
+// most directories, each of whose names would claim fresh pages of the heap.
+func isFolderOf(folder, dir string) bool {
+	units := 0
+	for _, r := range dir {
+		units += utf16.RuneLen(r)
+	}
+	return (units == len(folder) || units > maxFolderLen) && claudeFolder(dir) == folder
+}
+
+// maxFolderLen is where the client cuts a folder's name and adds a hash.
+const maxFolderLen = 200
+
 // claudeFolder returns the name of the folder that holds the transcripts of
 // sessions in dir. Like the client, it counts in UTF-16 code units.
 func claudeFolder(dir string) string {
-	const maxLen = 200
 	name := make([]byte, 0, len(dir))
 	var hash int32
 	for _, unit := range utf16.Encode([]rune(dir)) {
@@ -238,8 +250,8 @@ func claudeFolder(dir string) string {
 			name = append(name, '-')
 		}
 	}
-	if len(name) <= maxLen {
+	if len(name) <= maxFolderLen {
 		return string(name)
 	}
-	return string(name[:maxLen]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+	return string(name[:maxFolderLen]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
 }
