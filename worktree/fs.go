@@ -156,6 +156,10 @@ func (d *disk) same(a, b string) bool {
 func (d *disk) resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		dir = "/"
+		// The roots of many worktrees have one parent, which need not be walked for each.
+		if above := parent(path); len(above) > 1 && contains(above, d.start) {
+			dir, path = above, path[len(above):]
+		}
 	}
 	for name := range strings.SplitSeq(path, "/") {
 		switch name {

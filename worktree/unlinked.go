@@ -20,7 +20,8 @@ func (l *Layout) unlinkedAt(dir string) (Owner, error) {
 	if p, _ := l.primary(); l.same(dir, p.root) {
 		return Owner{MainCheckout, p.root}, nil
 	}
-	if dir == "/" || !l.mayBeRegistered(dir) {
+	// Every git run asks about the folder of the admin directories, which is no worktree.
+	if dir == "/" || dir == join(l.common, "worktrees") || !l.mayBeRegistered(dir) {
 		return Owner{}, nil
 	}
 	linked, err := l.linked()
