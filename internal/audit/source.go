@@ -1,0 +1,159 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wtguard/wtguard/internal/transcript"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+// A Source is one transcript to audit.
+type Source struct {
+	// Name is what the report calls it.
+	Name string
+	// Path is where it is on disk, which locates its side files. It may be "".
+	Path string
+	// Size is its length in bytes, or 0 if that is not known.
+	Size int64
+	// Open is called at most once.
+	Open func() (io.ReadCloser, error)
+}
+
+// sniffSize is how much of a file in a directory decides whether it is a transcript.
+const sniffSize = 64 << 10
+
+// Files returns the transcripts at paths. A file is taken as it is. A directory
+// is searched, by content, and must hold at least one transcript.
+func Files(paths []string) ([]Source, error) {
+	var sources []Source
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, cause(err))
+		}
+		if !info.IsDir() {
+			sources = append(sources, fileSource(path, info))
+			continue
+		}
+		found, err := search(path)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 0 {
+			return nil, fmt.Errorf("%s holds no transcript of Claude Code, Codex, Gemini CLI or Copilot CLI", path)
+		}
+		sources = append(sources, found...)
+	}
+	return distinct(sources), nil
+}
+
+// Discover returns the transcripts of the worktree that contains dir, or, from
+// the main checkout, those of all its worktrees. env locates the clients' folders.
+// The transcripts may also hold calls that were made elsewhere.
+func Discover(dir string, env []string) ([]Source, error) {
+	layout, err := worktree.Open(dir, nil)
+	if err != nil {
+		return nil, fmt.Errorf("find the transcripts of %s: %w", dir, err)
+	}
+	roots := []string{layout.Own().Root}
+	if !layout.Isolated() {
+		checkouts, err := layout.Checkouts()
+		if err != nil {
+			return nil, fmt.Errorf("find the transcripts of %s: %w", dir, err)
+		}
+		for _, c := range checkouts {
+			roots = append(roots, c.Root)
+		}
+	} else if main, ok := layout.Main(); ok {
+		// A session that left the worktree, or gave it to a subagent, is filed under main.
+		roots = append(roots, main.Root)
+	}
+	slices.Sort(roots)
+	paths, err := transcript.Find(env, slices.Compact(roots))
+	if err != nil {
+		return nil, fmt.Errorf("find the transcripts of %s: %w", dir, err)
+	}
+	var sources []Source
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // The client has just moved it.
+		}
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, fileSource(path, info))
+	}
+	return distinct(sources), nil
+}
+
+func fileSource(path string, info fs.FileInfo) Source {
+	s := Source{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
+	if info.Mode().IsRegular() { // A pipe can be read only once.
+		s.Path, s.Size = path, info.Size()
+		if abs, err := filepath.Abs(path); err == nil {
+			s.Path = abs
+		}
+	}
+	return s
+}
+
+// search returns the transcripts below dir. It follows links to files only.
+func search(dir string) ([]Source, error) {
+	var sources []Source
+	head := make([]byte, sniffSize)
+	// With the slash, the walk enters a dir that is itself a link.
+	err := filepath.WalkDir(strings.TrimSuffix(dir, "/")+"/", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return fmt.Errorf("search %s: %w", path, cause(err))
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && mayBeTranscript(path, head) {
+			sources = append(sources, fileSource(path, info))
+		}
+		return nil
+	})
+	return sources, err
+}
+
+// mayBeTranscript is true of a JSON file that cannot be read, so that the audit says so.
+func mayBeTranscript(path string, head []byte) bool {
+	isJSON := strings.HasPrefix(filepath.Ext(path), ".json")
+	file, err := os.Open(path)
+	if err != nil {
+		return isJSON
+	}
+	defer file.Close()
+	n, err := io.ReadFull(file, head)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return isJSON
+	}
+	return transcript.Sniff(head[:n])
+}
+
+// distinct drops a file that was named twice.
+func distinct(sources []Source) []Source {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(sources, func(s Source) bool {
+		again := seen[s.Path]
+		seen[s.Path] = s.Path != ""
+		return again
+	})
+}
+
+// cause strips the operation and path from an error of package os.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
