@@ -11,6 +11,7 @@ const (
 	maxScriptDepth = 16      // scripts, shells and evals inside each other
 	maxWords       = 50_000  // words from one glob or brace expansion
 	maxLookEntries = 500_000 // directory entries seen in looking for symlinks
+	maxPathSize    = 4 << 10 // bytes in a resolved path, as in Linux
 	maxLinkHops    = 40      // symlinks on one path, as in Linux
 	maxSteps       = 400_000 // units of work in a whole trace
 	maxScriptSteps = 100_000 // the same in one script

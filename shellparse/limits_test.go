@@ -52,6 +52,7 @@ func TestLimits(t *testing.T) {
 		{"variables in a circle", "a=b; b=a; : $((a))", "nesting"},
 		{"FIFO as a script", "bash fifo", "not a regular file"},
 		{"device as a script", ". /dev/zero", "not a regular file"},
+		{"deep path", "echo > " + strings.Repeat("a/", 500_000), "not known"},
 		{"NUL", "echo \x00", "NUL"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -91,6 +91,7 @@ type job struct {
 type madeLink struct{ path, text Word }
 
 func (t *tracer) noteJob(stmt *syntax.Stmt, s *state) {
+	t.spend(8)
 	t.jobs = append(t.jobs, job{stmt, s.clone(), t.context, len(t.links)})
 }
 

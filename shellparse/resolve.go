@@ -205,6 +205,10 @@ func (r *resolver) walk(e ending, rest Word, hops int) {
 			e.at = e.at.parent
 			continue
 		}
+		if len(e.at.path) > maxPathSize {
+			r.unknown = true
+			return
+		}
 		if r.walkProcess(e, name, rest, hops) {
 			return
 		}

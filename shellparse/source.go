@@ -127,6 +127,7 @@ func (t *tracer) parse(src *source) []*syntax.Stmt {
 				result.err = err
 			} else if result.err == nil {
 				result.stmts = append(result.stmts, stmt)
+				t.spend(2)
 			}
 		}
 		if t.scripts > 0 {

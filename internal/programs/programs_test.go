@@ -56,7 +56,7 @@ func TestSedAndAwk(t *testing.T) {
 		{`sed -i $unknown a`, "replace a; untraceable"},
 		{`awk -F / '$1 > 2 || /ROOT\/other/ { print "../other" }' a`, "read a"},
 		{`awk '{ print > "../other/f" }' a`, "read a; work .; mention ../other/f"},
-		{`awk -v o=../other/f '{ print >> o }' n=1 a`, "read a; work .; mention ../other/f"},
+		{`awk -v o=../other/f '{ print >> o }' n=1 a`, "read a; work .; mention ../other/f; write ../other/f"},
 		{`gawk -i inplace 1 a`, "replace a"},
 		{`perl -0pi.bak -e 's/x/y/' a`, "replace a; replace a.bak"},
 		{`perl -ne print ../other/f`, "work .; read ../other/f"},
