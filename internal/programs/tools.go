@@ -2,7 +2,6 @@ package programs
 
 import (
 	"slices"
-	"strings"
 
 	sh "github.com/wtguard/wtguard/shellparse"
 )
@@ -95,7 +94,7 @@ func tool(name string) entry {
 	case "kubectl", "oc":
 		return entry{"ordered", kubectl}
 	case "wtguard":
-		return entry{"exact -C= --worktree= --profile= --format= --client= -h,--help", wtguard}
+		return entry{wtguardOptions, wtguard}
 	}
 	return formatter(name).or(runner(name))
 }
@@ -183,24 +182,3 @@ func husky(c *call) sh.Result {
 
 // git runs git as the program would.
 func (c *call) git(args ...sh.Word) sh.Result { return c.runInstead("git", c.argsOf(args)) }
-
-func wtguard(c *call) sh.Result {
-	switch command := c.operand(0); {
-	case command == "exec":
-		_, program, found := cutArgs(c.Args, "--")
-		if !found {
-			program = first(from(c.operands, 1), 1)
-			program = slices.Concat(program, c.afterOperand(1))
-		}
-		return prints(c.Exec(program...).Output)
-	case command == "" || c.has("-h") || among(command, "check rules demo help completion version hook audit log"):
-		c.reportDir(sh.Look)
-		if command == "audit" {
-			c.read(sh.Tree, c.operands[1:]...)
-		}
-		return sh.Result{}
-	case among(command, "install uninstall allow") || strings.Contains(command, "\x00"):
-		c.Untraceable(c.operands[0], "this changes what is guarded, which only a person may do")
-	}
-	return opaque(c)
-}

@@ -1,0 +1,74 @@
+package programs
+
+import (
+	"slices"
+	"strings"
+
+	sh "github.com/wtguard/wtguard/shellparse"
+)
+
+const wtguardOptions = "exact -C,--directory= --worktree= --main= --since= --profile= --format= --client= -h,--help --acknowledge"
+
+func wtguard(c *call) sh.Result {
+	// The last word on help counts, and it may be --help=false.
+	value, asked := c.value("-h")
+	helps := asked && value.Word == "" && !c.unlisted && !slices.ContainsFunc(c.Args, func(a sh.Arg) bool {
+		return !isKnown(a.Word) || strings.HasPrefix(string(a.Word), "-h") && a.Word != "-h"
+	})
+	switch command := c.operand(0); {
+	case command == "exec":
+		_, program, found := cutArgs(c.Args, "--")
+		if !found {
+			program = first(from(c.operands, 1), 1)
+			program = slices.Concat(program, c.afterOperand(1))
+		}
+		return prints(c.Exec(program...).Output)
+	case command == "" || helps || among(command, "check rules demo help completion version hook log"):
+		c.reportDir(sh.Look)
+		return sh.Result{}
+	case command == "audit":
+		c.reportDir(sh.Look)
+		c.read(sh.Tree, c.operands[1:]...)
+		c.refuseAcknowledging()
+		return sh.Result{}
+	case among(command, "install uninstall allow") || strings.Contains(command, "\x00"):
+		c.Untraceable(c.operands[0], "this changes what is guarded, which only a person may do")
+	}
+	return opaque(c)
+}
+
+// refuseAcknowledging reports "audit --acknowledge" as the write to wtguard's state that it is.
+func (c *call) refuseAcknowledging() {
+	const flag = "--acknowledge"
+	options, _, found := cutArgs(c.Args, "--")
+	if !found || slices.ContainsFunc(c.options, func(o option) bool { return o.value.Word == "--" }) {
+		options = c.Args
+	}
+	for _, arg := range options[1:] {
+		name, _, _ := strings.Cut(string(arg.Word), "=")
+		isValue := slices.ContainsFunc(c.options, func(o option) bool { return o.value == arg })
+		switch {
+		case name == flag:
+			c.writeState(arg)
+		case arg.Many && !arg.Word.Bounded(), !isValue && sh.Word(name).MayBe(flag):
+			c.Untraceable(arg, "this unknown value may be an option that only a person may give")
+		}
+	}
+}
+
+// writeState reports a write to wtguard's state directory.
+func (c *call) writeState(at sh.Arg) {
+	variable, below := "XDG_STATE_HOME", sh.Word("wtguard")
+	base, _ := c.Env(variable)
+	if !base.Word.IsAbs() {
+		variable, below = "HOME", ".local/state/wtguard"
+		base, _ = c.Env(variable)
+	}
+	if base.Word.IsAbs() {
+		c.Report(sh.Write, sh.Single, at.With(base.Word.Join(below)))
+	}
+	// The guard knows the directory only as the agent's first environment names it.
+	if assigned := c.Assigned(); !base.Word.IsAbs() || slices.Contains(assigned, variable) || slices.Contains(assigned, "XDG_STATE_HOME") {
+		c.Untraceable(at, "this changes what is guarded, which only a person may do")
+	}
+}
