@@ -1,6 +1,7 @@
 package gitredirect
 
 import (
+	"io/fs"
 	"maps"
 	"math"
 	"os/exec"
@@ -122,6 +123,14 @@ func (h fuzzHandler) Run(c *shellparse.Command) shellparse.Result {
 func (fuzzHandler) Effect(shellparse.Effect)   {}
 func (fuzzHandler) Problem(shellparse.Problem) {}
 
+// emptyDisk keeps the fuzzer from searching this machine's files.
+type emptyDisk struct{}
+
+func (emptyDisk) Lstat(string) (fs.FileInfo, error)     { return nil, fs.ErrNotExist }
+func (emptyDisk) Readlink(string) (string, error)       { return "", fs.ErrNotExist }
+func (emptyDisk) ReadDir(string) ([]fs.DirEntry, error) { return nil, fs.ErrNotExist }
+func (emptyDisk) ReadFile(string, int) ([]byte, error)  { return nil, fs.ErrNotExist }
+
 func FuzzArguments(f *testing.F) {
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		f.Add(name)
@@ -139,7 +148,7 @@ func FuzzArguments(f *testing.F) {
 		}
 		// The repository exists only in the trace.
 		shellparse.Trace("git init /wtguard-fuzz; cd /wtguard-fuzz && start", shellparse.Config{
-			Dir: "/", Env: []string{"GIT_CONFIG_NOSYSTEM=1"}, Handler: fuzzHandler{t, args},
+			Dir: "/", Env: []string{"GIT_CONFIG_NOSYSTEM=1"}, Disk: emptyDisk{}, Handler: fuzzHandler{t, args},
 		})
 	})
 }

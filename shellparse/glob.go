@@ -133,6 +133,8 @@ func (x *step) glob(args []Arg, field []piece, at Span) []Arg {
 		args = append(args, Arg{Word: match, Span: at, Many: plain.Many})
 	}
 	switch {
+	case g.lost:
+		return append(args, unmatched)
 	case g.matches != nil:
 		return args
 	case x.looping: // A program may have made files by then, so the body is traced.
@@ -175,6 +177,7 @@ type globber struct {
 	view    view
 	at      Span
 	matches []Word
+	lost    bool // it met a symlink that may lead anywhere
 }
 
 // match collects what pat matches below prefix, which is empty or ends in a slash.
@@ -216,7 +219,8 @@ func (g *globber) match(prefix Word, pat string) {
 
 // names returns the entries of the directory prefix that match part.
 func (g *globber) names(prefix Word, part string) (names []string) {
-	ends, _ := g.view.resolve(prefix+".", followLast)
+	ends, ok := g.view.resolve(prefix+".", followLast)
+	g.lost = g.lost || !ok
 	for _, end := range ends {
 		names = append(names, g.view.names(end.at)...)
 	}
@@ -250,6 +254,7 @@ func (g *globber) exists(path Word) bool {
 
 // is reports whether the entry at path may be of one of the kinds.
 func (g *globber) is(path Word, kinds ...EntryKind) bool {
-	ends, _ := g.view.resolve(path, keepLast)
+	ends, ok := g.view.resolve(path, keepLast)
+	g.lost = g.lost || !ok
 	return slices.ContainsFunc(ends, func(e ending) bool { return slices.Contains(kinds, e.at.kind) })
 }

@@ -137,7 +137,7 @@ func (l *Layout) ownerOf(c Checkout) Owner {
 // Beneath returns the protected owners whose tops lie strictly below dir, the
 // main checkout first. Nothing lies below what is not an existing directory.
 func (l *Layout) Beneath(dir string) ([]Owner, error) {
-	if dir = filepath.Clean(dir); !l.isDir(dir) {
+	if dir = filepath.Clean(dir); !l.isDir(dir) || l.isPlainTree(dir) {
 		return nil, nil
 	}
 	all, err := l.Checkouts()

@@ -52,6 +52,34 @@ func (l *Layout) mayBeRegistered(dir string) bool {
 	})
 }
 
+// isPlainTree reports whether dir is a small tree in the own checkout with no
+// sign of another in it. With many worktrees, that is cheaper to find out than
+// where each of them is.
+func (l *Layout) isPlainTree(dir string) bool {
+	if !contains(l.own.Root, parent(dir)) || contains(dir, l.common) {
+		return false
+	}
+	admins, _ := l.admins()
+	queue := []string{dir}
+	for i := 0; i < len(queue); i++ {
+		if len(admins) <= maxReadOnSpec || len(queue) > len(admins)/8 {
+			return false
+		}
+		entries, err := l.fs.ReadDir(queue[i])
+		if err != nil || l.exists(l.common+"/worktrees/"+adminName(filepath.Base(queue[i]))) {
+			return false
+		}
+		for _, entry := range entries {
+			if entry.Name() == ".git" {
+				return false
+			} else if entry.IsDir() {
+				queue = append(queue, join(queue[i], entry.Name()))
+			}
+		}
+	}
+	return true
+}
+
 // adminName returns what git calls the admin directory of the first worktree
 // with this base name: a valid component of a ref.
 func adminName(base string) string {
