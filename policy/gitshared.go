@@ -227,7 +227,7 @@ func (g gitRun) adoptScratch(c gitredirect.Change) {
 	root := c.Target.String()
 	owner := g.owner(root)
 	if !owner.Protected() || owner.Kind == worktree.MainCheckout && worktree.InWorktreeFolder(owner.Root, root) {
-		g.adopt(root)
+		g.adopt(c.Target)
 	}
 }
 

@@ -94,7 +94,7 @@ func (g *Guard) judge(call Call, explain bool) Verdict {
 	j.explains = explain
 	j.run()
 	j.settleSuggestions()
-	return Verdict{Findings: j.findings, Steps: distinctSteps(j.steps)}
+	return Verdict{Findings: j.findings, Steps: distinctSteps(j.steps), Scratch: j.added}
 }
 
 func (g *Guard) getenv(name string) (value string) {

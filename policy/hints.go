@@ -67,7 +67,7 @@ func (j *judge) settleSuggestions() {
 }
 
 func (j *judge) allows(command string) bool {
-	trial := j.guard.newJudge(Call{Dir: j.call.Dir, Command: command})
+	trial := j.guard.newJudge(Call{Dir: j.call.Dir, Command: command, Scratch: j.call.Scratch})
 	trial.run()
 	return len(trial.findings) == 0
 }

@@ -24,7 +24,8 @@ type judge struct {
 	explains bool
 	steps    []Step
 
-	scratch  []string          // the roots of worktrees that the call adds
+	scratch  []string          // the roots of worktrees that the call or an earlier one adds
+	added    []string          // those of them that are new and fully known
 	running  *run              // the innermost program being modelled
 	copies   map[string]string // scripts as the main checkout has them
 	compared int               // files seen in looking for hard links
@@ -42,7 +43,7 @@ func (g *Guard) newJudge(call Call) *judge {
 	if call.Dir == "" {
 		call.Dir = g.Worktree()
 	}
-	return &judge{guard: g, call: call}
+	return &judge{guard: g, call: call, scratch: slices.Clip(call.Scratch)}
 }
 
 func (j *judge) run() {
@@ -82,7 +83,7 @@ func (j *judge) powerShell() {
 	for _, word := range slices.Compact(words) {
 		args = append(args, quote(strings.ReplaceAll(word, `\`, "/")))
 	}
-	inner := j.guard.newJudge(Call{Dir: j.call.Dir, Command: strings.Join(args, " ")})
+	inner := j.guard.newJudge(Call{Dir: j.call.Dir, Command: strings.Join(args, " "), Scratch: j.call.Scratch})
 	inner.run()
 	for _, f := range inner.findings {
 		f.Suggestion = ""
@@ -211,8 +212,12 @@ func (j *judge) checkLayout(err error) {
 }
 
 // adopt makes a worktree that the call adds the agent's own.
-func (j *judge) adopt(root string) {
-	if !slices.Contains(j.scratch, root) {
-		j.scratch = append(j.scratch, root)
+func (j *judge) adopt(root shellparse.Word) {
+	if slices.Contains(j.scratch, root.String()) {
+		return
+	}
+	j.scratch = append(j.scratch, root.String())
+	if known, ok := root.Known(); ok {
+		j.added = append(j.added, known)
 	}
 }

@@ -27,6 +27,9 @@ type Call struct {
 	Command string
 	// Paths are the files of the other kinds, absolute or relative to Dir.
 	Paths []string
+	// Scratch holds the roots of the worktrees that the agent's earlier calls
+	// added, as [Verdict.Scratch] gave them. They are its own too.
+	Scratch []string
 }
 
 // A Verdict is the judgement of one call.
@@ -35,6 +38,9 @@ type Verdict struct {
 	Findings []Finding
 	// Steps is the trace. Only [Guard.Explain] fills it.
 	Steps []Step
+	// Scratch holds the roots of the worktrees that the call would add as the
+	// agent's own, where they are fully known.
+	Scratch []string
 }
 
 // Allowed reports whether the call may run.
