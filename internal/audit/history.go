@@ -1,0 +1,217 @@
+package audit
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wtguard/wtguard/internal/transcript"
+	"github.com/wtguard/wtguard/policy"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+// What one transcript's history keeps is bounded.
+const (
+	maxWorktrees = 256
+	maxDirs      = 1 << 14
+)
+
+// A history is what the earlier calls of one transcript show of the disk as it
+// was. Only the transcript's reader uses it, apart from dirs.
+type history struct {
+	*auditor
+	calls int
+	// visited holds the sites that the agent has been in.
+	visited []site
+	// scratch holds the roots of the worktrees that it added, by shared git directory.
+	scratch map[string][]string
+	dirs    dirLog
+
+	last     scene
+	lastClue clue
+}
+
+// A dirLog holds directories that have existed, with the number of the first
+// call to show it. It is safe for concurrent use.
+type dirLog struct {
+	mu    sync.Mutex
+	since map[string]int
+}
+
+func (l *dirLog) add(dir string, call int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for ; isPath(dir) && dir != "/" && l.since[dir] == 0 && len(l.since) < maxDirs; dir = path.Dir(dir) {
+		l.since[dir] = call
+	}
+}
+
+func (l *dirLog) had(dir string, call int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.since[dir] != 0 && l.since[dir] <= call
+}
+
+func (a *auditor) newHistory() *history {
+	return &history{auditor: a, scratch: map[string][]string{}, dirs: dirLog{since: map[string]int{}}}
+}
+
+// next returns the task of judging the transcript's next call, and learns from the call.
+func (h *history) next(c transcript.Call) task {
+	h.calls++
+	where := clue{c.Worktree, c.Main}
+	if where.dir == "" && len(c.Calls) > 0 {
+		where.dir = c.Calls[0].Dir
+	}
+	if h.calls == 1 || where != h.lastClue {
+		h.last, h.lastClue = h.visit(where), where
+	}
+	t := task{Call: c, scene: h.last, number: h.calls, dirs: &h.dirs}
+	if t.scene.home = c.Home; !t.scene.isolated() {
+		return t
+	}
+	t.Calls = slices.Clone(c.Calls)
+	for i := range t.Calls {
+		call := &t.Calls[i]
+		if !isPath(call.Dir) {
+			call.Dir = ""
+			if h.Worktree == "" {
+				call.Dir = where.dir
+			}
+		}
+		h.noteDirs(*call, cmp.Or(call.Dir, t.scene.root), c.Outcome)
+	}
+	t.adopt(h.scratch[t.scene.common])
+	for _, call := range t.Calls {
+		if call.Kind == policy.Shell && strings.Contains(call.Command, "worktree ") {
+			h.followWorktrees(&t, call)
+		}
+	}
+	return t
+}
+
+// visit returns the scene after a move. A session moves among the checkouts of
+// one repository, so each of them places the others.
+func (h *history) visit(where clue) scene {
+	s := scene{site: h.locate(where)}
+	for _, earlier := range h.visited {
+		if s.standing == notPlaced && h.mayAdjoin(s.site, earlier) {
+			s.site = h.rebuild(s.root, earlier.main)
+		}
+	}
+	for _, earlier := range h.visited {
+		sameRepository := earlier.standing == rebuilt && earlier.common == s.common
+		if earlier.root != s.root && (sameRepository || earlier.standing == notPlaced && h.mayAdjoin(earlier, s.site)) {
+			s.worktrees = append(s.worktrees, earlier.root)
+		}
+	}
+	if len(h.visited) < maxWorktrees && !slices.Contains(h.visited, s.site) {
+		h.visited = append(h.visited, s.site)
+	}
+	return s
+}
+
+// mayAdjoin reports whether a directory that is gone may have been a worktree beside a known one.
+func (h *history) mayAdjoin(lost, known site) bool {
+	return isPath(lost.root) && known.isolated() && known.main != "" && !exists(h.disk, lost.root) &&
+		!slices.ContainsFunc([]string{known.main, known.root}, func(root string) bool {
+			return contains(root, lost.root) || contains(lost.root, root)
+		})
+}
+
+// noteDirs logs the directories that a call started in, wrote in or made.
+func (h *history) noteDirs(call policy.Call, dir string, outcome transcript.Outcome) {
+	h.dirs.add(dir, h.calls)
+	if outcome != transcript.Ran {
+		return
+	}
+	if call.Kind == policy.WriteFiles {
+		for _, name := range call.Paths {
+			h.dirs.add(path.Dir(absolute(dir, name)), h.calls+1)
+		}
+	}
+	// Tracing each call here would keep the other cores waiting, and plain words will do.
+	if _, operands, ok := strings.Cut(call.Command, "mkdir "); ok {
+		for word := range strings.FieldsSeq(operands[:strings.IndexAny(operands+"\n", ";&|\n")]) {
+			h.dirs.add(absolute(dir, strings.Trim(word, `"'`)), h.calls+1)
+		}
+	}
+}
+
+// followWorktrees finds the worktrees that a call adds and removes. Today's disk
+// shows the result, in which the first are someone else's and the second never were.
+func (h *history) followWorktrees(t *task, call policy.Call) {
+	defer func() { _ = recover() }() // The judge meets the same panic, and reports it.
+	before := t.scene
+	before.unborn = h.addedSince(t.scene, t.Time)
+	guard, err := h.newGuard(before)
+	if err != nil {
+		return // Likewise.
+	}
+	call.Scratch = t.scratch
+	verdict := guard.Explain(call)
+	for _, step := range verdict.Steps {
+		if root := removedWorktree(step); isPath(root) && !contains(root, t.scene.root) {
+			if root = resolve(h.disk, root); !exists(h.disk, root) && !slices.Contains(verdict.Scratch, root) {
+				t.scene.worktrees = append(slices.Clip(t.scene.worktrees), root)
+			}
+		}
+	}
+	t.scratch = slices.Concat(t.scratch, verdict.Scratch)
+	if known := h.scratch[t.scene.common]; t.Outcome != transcript.Blocked {
+		known = slices.Concat(known, verdict.Scratch)
+		h.scratch[t.scene.common] = known[max(len(known)-maxWorktrees, 0):]
+	}
+}
+
+// addedSince returns the roots and admin directories of the other worktrees
+// that were added at or after a time.
+func (h *history) addedSince(s scene, when time.Time) (paths []string) {
+	const clockSlack = 2 * time.Second // Some disks round the times of files.
+	layout, err := worktree.Open(s.root, layoutFS{h.pastDisk(s)})
+	if err != nil || when.IsZero() {
+		return nil
+	}
+	checkouts, _ := layout.Checkouts() // The judge reports a list that cannot be read.
+	for _, c := range checkouts {
+		// Git writes this file once.
+		info, err := h.disk.Lstat(c.GitDir + "/commondir")
+		if err == nil && !c.Main && !contains(c.Root, s.root) && info.ModTime().Add(clockSlack).After(when) {
+			paths = append(paths, c.Root, c.GitDir)
+		}
+	}
+	return paths
+}
+
+// removedWorktree returns the path that a step gives to "git worktree remove" or "move", or "".
+func removedWorktree(step policy.Step) string {
+	at := slices.Index(step.Args, "worktree")
+	if at < 1 || at+2 >= len(step.Args) || path.Base(step.Args[0]) != "git" || step.Args[at+1] != "remove" && step.Args[at+1] != "move" {
+		return ""
+	}
+	dir := step.Dir
+	for i, arg := range step.Args[:at-1] {
+		if arg == "-C" {
+			dir = absolute(dir, step.Args[i+1])
+		}
+	}
+	for _, arg := range step.Args[at+2:] {
+		// A bare name may be the end of any worktree's path, and "…" is an unknown part.
+		if name := absolute(dir, arg); strings.Contains(arg, "/") && !strings.Contains(name, "…") {
+			return name
+		} else if !strings.HasPrefix(arg, "-") {
+			break
+		}
+	}
+	return ""
+}
+
+func absolute(dir, name string) string {
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(dir, name)
+}

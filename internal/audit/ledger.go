@@ -1,0 +1,163 @@
+package audit
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/wtguard/wtguard/internal/transcript"
+)
+
+// A key identifies a call across the transcripts that repeat it.
+type key [12]byte
+
+func (k key) String() string { return hex.EncodeToString(k[:]) }
+
+// keyOf leaves out the directory where it can, because a fork overwrites that.
+// Acknowledgements are stored by key, so what goes into one must not change.
+func keyOf(c transcript.Call) key {
+	var buffer [1024]byte
+	text := buffer[:0]
+	add := func(s string) { text = append(binary.AppendUvarint(text, uint64(len(s))), s...) }
+	add(c.ID)
+	// Some providers count the calls of each session from "call_0".
+	const randomIDSize = 20
+	if len(c.ID) < randomIDSize && !strings.HasPrefix(c.ID, "toolu_") {
+		add(c.Worktree)
+		text = binary.AppendVarint(text, c.Time.UnixMilli())
+		if c.ID == "" || c.Time.IsZero() {
+			text = binary.AppendVarint(text, int64(c.Record))
+		}
+	}
+	for _, call := range c.Calls {
+		add(call.Command)
+		for _, name := range call.Paths {
+			add(name)
+		}
+	}
+	sum := sha256.Sum256(text)
+	return key(sum[:])
+}
+
+// byOrigin sorts sources so that of two which hold the same call, the better
+// witness comes first: the original before its fork, the whole before a cut copy.
+func byOrigin(sources []Source) []Source {
+	type ranked struct {
+		Source
+		transcript.Info
+	}
+	list := make([]ranked, len(sources))
+	for i, s := range sources {
+		if list[i].Source = s; s.Path != "" && len(sources) > 1 {
+			list[i].Info, _ = transcript.Peek(s.Path) // Reading it reports the error.
+		}
+	}
+	doubt := func(r ranked) int {
+		switch {
+		case r.Fork:
+			return 2
+		case r.Start.IsZero():
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(list, func(a, b ranked) int {
+		return cmp.Or(doubt(a)-doubt(b), a.Start.Compare(b.Start), cmp.Compare(b.Size, a.Size))
+	})
+	sorted := make([]Source, len(list))
+	for i, r := range list {
+		sorted[i] = r.Source
+	}
+	return sorted
+}
+
+// A ledger counts each call once, as its best witness tells it, in whatever
+// order the sources are read. It is safe for concurrent use.
+type ledger struct {
+	mu       sync.Mutex
+	entries  map[key]entry
+	sites    map[site]int32 // numbered from 1
+	findings []testimony
+	damage   []Damage
+}
+
+// An entry is kept for every call, so it is small.
+type entry struct {
+	source int32
+	site   int32 // 0 for a call that is not selected
+}
+
+// A testimony is the findings of a call, as one source tells it.
+type testimony struct {
+	key      key
+	source   int
+	findings []Finding
+}
+
+// claim records a call, and reports whether no better source has yet.
+func (l *ledger) claim(t *task, selected bool) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	e := entry{source: int32(t.source)}
+	if old, ok := l.entries[t.key]; ok && old.source <= e.source {
+		return false
+	}
+	if selected {
+		if e.site = l.sites[t.scene.site]; e.site == 0 {
+			e.site = int32(len(l.sites) + 1)
+			l.sites[t.scene.site] = e.site
+		}
+	}
+	l.entries[t.key] = e
+	return true
+}
+
+func (l *ledger) addFindings(t *task, findings []Finding) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.findings = append(l.findings, testimony{t.key, t.source, findings})
+}
+
+func (l *ledger) addDamage(d Damage) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.damage = append(l.damage, d)
+}
+
+// report sums up, once all sources are read.
+func (l *ledger) report() Report {
+	r := Report{Damage: l.damage}
+	for _, t := range l.findings {
+		if int(l.entries[t.key].source) == t.source {
+			r.Findings = append(r.Findings, t.findings...)
+		}
+	}
+	calls := make([]int, len(l.sites)+1)
+	for _, e := range l.entries {
+		calls[e.site]++
+	}
+	mains := map[string]bool{}
+	for s := range l.sites {
+		mains[s.main] = s.main != ""
+	}
+	for s, number := range l.sites {
+		n := calls[number]
+		r.Calls += n
+		switch {
+		case n == 0:
+		case s.standing == notIsolated, s.standing == notPlaced && mains[s.root]:
+			r.NotIsolated += n
+		case s.standing == notPlaced:
+			r.NotPlaced += n
+			r.Unplaced = append(r.Unplaced, Place{Dir: s.root, Reason: s.reason, Calls: n})
+		case s.standing == rebuilt:
+			r.Rebuilt = append(r.Rebuilt, Place{Dir: s.root, Main: s.main, Calls: n})
+		}
+	}
+	r.sort()
+	return r
+}

@@ -1,0 +1,145 @@
+package audit
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wtguard/wtguard/policy"
+)
+
+// A scene is the world in which a call was made.
+type scene struct {
+	site
+	home string // the recorded user's, if known
+	// worktrees are the roots of others that the repository had then.
+	worktrees []string
+	// unborn are the files and directories that it did not have yet.
+	unborn []string
+	// dirs are directories that existed.
+	dirs []string
+}
+
+// guardSize is about what a guard and its layout grow to.
+const guardSize = 128 << 10
+
+type sceneKey struct {
+	site
+	home, worktrees string
+}
+
+// sharedGuard is like newGuard, for the scenes that many calls have in common.
+func (a *auditor) sharedGuard(s scene) (*policy.Guard, error) {
+	return a.guards.get(sceneKey{s.site, s.home, strings.Join(s.worktrees, "\x00")}, func() (*policy.Guard, int, error) {
+		guard, err := a.newGuard(s)
+		return guard, guardSize, err
+	})
+}
+
+func (a *auditor) newGuard(s scene) (*policy.Guard, error) {
+	return policy.New(policy.Options{
+		Worktree:   s.root,
+		Profile:    a.Profile,
+		Env:        agentEnv(a.Env, s),
+		Disk:       a.pastDisk(s),
+		Executable: a.executable,
+	})
+}
+
+// pastDisk returns the disk as it was in a scene.
+func (a *auditor) pastDisk(s scene) *pastDisk {
+	d := &pastDisk{today: a.disk, added: map[string]node{}, main: s.main}
+	// What the stash holds today says nothing of whose entry an old call took.
+	d.hidden = append([]string{s.common + "/logs/refs/stash", s.common + "/refs/stash"}, s.unborn...)
+	if !exists(d, s.common+"/HEAD") {
+		d.addFile(s.common+"/HEAD", "ref: refs/heads/main\n")
+		d.addFile(s.common+"/config", "")
+		for _, dir := range [...]string{"/objects", "/refs/heads", "/hooks"} {
+			d.addDir(s.common + dir)
+		}
+	}
+	if s.standing == rebuilt {
+		d.addWorktree(s.root, s.common)
+	}
+	for _, root := range s.worktrees {
+		if !exists(d, root+"/.git") {
+			d.addWorktree(root, s.common)
+		}
+	}
+	for _, dir := range s.dirs {
+		d.addDir(dir)
+	}
+	return d
+}
+
+// addWorktree registers a worktree at root in the repository at common.
+func (d *pastDisk) addWorktree(root, common string) {
+	if !exists(d, root) && d.main != "" && d.main != common {
+		defer func() { d.gone = append(d.gone, root) }() // Only once root has a node of its own.
+	}
+	name, link := path.Base(root), root+"/.git\n"
+	admin := common + "/worktrees/" + name
+	for n := 1; exists(d, admin); n++ {
+		if recorded, _ := d.ReadFile(admin+"/gitdir", maxLinkSize); string(recorded) == link {
+			break // It was deleted, but not pruned.
+		}
+		admin = common + "/worktrees/" + name + strconv.Itoa(n)
+	}
+	if !exists(d, admin) {
+		branch := name
+		if strings.HasSuffix(path.Dir(root), "/.claude/worktrees") {
+			branch = "worktree-" + name
+		}
+		d.addFile(admin+"/HEAD", "ref: refs/heads/"+branch+"\n")
+		d.addFile(admin+"/commondir", "../..\n")
+		d.addFile(admin+"/gitdir", link)
+	}
+	d.addFile(root+"/.git", "gitdir: "+admin+"\n")
+}
+
+// agentEnv returns the environment that the agent's shell is taken to have had.
+// Of the auditor's it keeps only what describes the user and the machine: git
+// gives its hooks a GIT_DIR and GIT_INDEX_FILE that the agent never saw.
+func agentEnv(auditor []string, s scene) []string {
+	var env []string
+	ownHome := ""
+	for _, pair := range auditor {
+		switch name, value, _ := strings.Cut(pair, "="); name {
+		case "PATH":
+			dirs := slices.DeleteFunc(strings.Split(value, ":"), func(dir string) bool { return !path.IsAbs(dir) })
+			env = append(env, "PATH="+strings.Join(dirs, ":"))
+		case "HOME":
+			ownHome = value
+			fallthrough
+		case "USER", "LOGNAME", "SHELL", "TMPDIR", "ZDOTDIR",
+			"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR",
+			"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME":
+			env = append(env, pair)
+		}
+	}
+	home := s.home
+	if !isPath(home) {
+		if home = ownHome; s.standing == rebuilt && !contains(ownHome, s.root) {
+			home = cmp.Or(homeAround(s.root), ownHome)
+		}
+	}
+	if home == ownHome {
+		return env
+	}
+	// The transcript is someone else's.
+	return []string{"HOME=" + home, "USER=" + path.Base(home), "PATH=/usr/local/bin:/usr/bin:/bin", "TMPDIR=/tmp"}
+}
+
+// homeAround returns the home directory that a path lies in, by its looks, or "".
+func homeAround(name string) string {
+	for _, homes := range [...]string{"/home/", "/Users/"} {
+		if rest, ok := strings.CutPrefix(name, homes); ok {
+			if user, _, below := strings.Cut(rest, "/"); below {
+				return homes + user
+			}
+		}
+	}
+	return ""
+}

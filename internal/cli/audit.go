@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wtguard/wtguard/internal/audit"
+	"github.com/wtguard/wtguard/policy"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+type auditOptions struct {
+	worktree string
+	main     string
+	profile  policy.Profile
+	format   format
+	since    sinceFlag
+	gate     gateOptions
+}
+
+func auditCommand() *cobra.Command {
+	o := &auditOptions{format: formatText}
+	cmd := &cobra.Command{
+		Use:   "audit [flags] [PATH...]",
+		Short: "Find the calls in agent transcripts that left their worktree",
+		Long: `Judge the calls in transcripts of Claude Code, Codex, Gemini CLI and Copilot CLI
+as the hook would have, without running them.
+
+A PATH is a transcript, a directory to search, or - for standard input. With
+none, audit this worktree's agents, or from the main checkout those of all its
+worktrees. A deleted worktree is rebuilt from the transcript and the usual
+directory names; --worktree and --main state the layout outright.
+
+Exit status: 0 clean, 1 a call that the hook would refuse ran or may have,
+2 could not read. A call that was blocked is listed, but does not fail.`,
+		Example: `  wtguard audit
+  wtguard audit --since 2h --profile relaxed
+  wtguard audit --format json ~/.claude/projects
+  wtguard audit --worktree /src/fix --main /src/app - < session.jsonl`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if handled, err := o.runGate(cmd, args); handled {
+				return err
+			}
+			return o.run(cmd, args)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.worktree, "worktree", "", "judge every call for the agent whose worktree was at `dir`")
+	flags.StringVar(&o.main, "main", "", "take deleted worktrees to belong to the main checkout at `dir`")
+	flags.Var(&o.format, "format", "text or json")
+	flags.Var(&o.since, "since", "leave out calls before a date, a time or an age such as 90m, 2h or 3d")
+	addProfileFlag(flags, &o.profile)
+	o.addGateFlags(cmd)
+	completeFlags(cmd)
+	_ = cmd.MarkFlagDirname("main") // Fails only if cmd lacks the flag.
+	return cmd
+}
+
+func (o *auditOptions) run(cmd *cobra.Command, args []string) error {
+	opts, err := o.options(cmd)
+	if err != nil {
+		return err
+	}
+	var sources []audit.Source
+	if len(args) == 0 {
+		sources, err = discover(cmd, &opts)
+	} else {
+		sources, err = namedSources(cmd, args)
+	}
+	if err != nil {
+		return err
+	}
+	return o.print(cmd, runAudit(cmd, sources, opts))
+}
+
+// options returns what the flags say about judging.
+func (o *auditOptions) options(cmd *cobra.Command) (audit.Options, error) {
+	opts := audit.Options{Profile: o.profile, Since: o.since.Time, Env: os.Environ()}
+	opts.Dir, _ = existingDir(".") // Named transcripts can be audited from a deleted directory.
+	for _, flag := range []struct {
+		name, value string
+		root        *string
+	}{{"worktree", o.worktree, &opts.Worktree}, {"main", o.main, &opts.Main}} {
+		if !cmd.Flags().Changed(flag.name) {
+			continue
+		}
+		root, err := pastDir(flag.value)
+		if err != nil {
+			return opts, usageError(cmd, fmt.Errorf("--%s: %w", flag.name, err))
+		}
+		*flag.root = root
+	}
+	if opts.Main != "" && opts.Worktree == opts.Main {
+		return opts, usageError(cmd, errors.New("--worktree and --main name the same directory"))
+	}
+	return opts, nil
+}
+
+// pastDir returns the absolute path of a directory that may be gone.
+func pastDir(dir string) (string, error) {
+	if dir == "" {
+		return "", errors.New("the directory's name is empty")
+	}
+	if _, err := os.Stat(dir); err == nil {
+		return existingDir(dir)
+	}
+	if !filepath.IsAbs(dir) {
+		cwd, err := existingDir(".")
+		return filepath.Join(cwd, dir), err
+	}
+	return filepath.Clean(dir), nil
+}
+
+// discover finds the transcripts to audit when none is named, and narrows opts to the agent meant.
+func discover(cmd *cobra.Command, opts *audit.Options) ([]audit.Source, error) {
+	if opts.Worktree != "" {
+		// Transcripts that were only found also hold the calls of other agents.
+		return nil, usageError(cmd, errors.New("--worktree needs the transcripts named: give a PATH, or run this in that worktree"))
+	}
+	dir, err := existingDir(".")
+	if err != nil {
+		return nil, err
+	}
+	layout, err := worktree.Open(dir, nil)
+	if errors.Is(err, worktree.ErrNoRepository) {
+		return nil, usageError(cmd, fmt.Errorf("%s is in no git repository: run this in a checkout, or name the transcripts", dir))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if layout.Isolated() {
+		opts.Only = layout.Own().Root
+	}
+	if file, ok := cmd.InOrStdin().(*os.File); ok {
+		if info, err := file.Stat(); err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || info.Size() > 0) {
+			complain(cmd.ErrOrStderr(), errors.New("standard input is not read unless - is given as a PATH"))
+		}
+	}
+	return audit.Discover(dir, opts.Env)
+}
+
+func namedSources(cmd *cobra.Command, args []string) ([]audit.Source, error) {
+	paths := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" })
+	sources, err := audit.Files(paths)
+	if len(paths) < len(args) {
+		sources = append(sources, audit.Source{
+			Name: "(standard input)",
+			Open: func() (io.ReadCloser, error) { return io.NopCloser(cmd.InOrStdin()), nil },
+		})
+	}
+	return sources, err
+}
+
+// runAudit is [audit.Run], with a progress bar if standard error is a terminal.
+func runAudit(cmd *cobra.Command, sources []audit.Source, opts audit.Options) audit.Report {
+	if bar := newProgressBar(cmd.ErrOrStderr(), sources); bar != nil {
+		opts.Progress = func(read int64) { bar.update(read, time.Now()) }
+		defer bar.erase()
+	}
+	return audit.Run(sources, opts)
+}
+
+// print renders a report, and returns the error that stands for its exit status.
+func (o *auditOptions) print(cmd *cobra.Command, r audit.Report) error {
+	var err error
+	if o.format == formatJSON {
+		err = writeAuditJSON(cmd.OutOrStdout(), r, o.profile)
+	} else {
+		err = newPage(cmd.OutOrStdout()).audit(r)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("write the report: %w", err)
+	case r.Failed():
+		return errRefused
+	case r.Incomplete():
+		first := r.Damage[slices.IndexFunc(r.Damage, func(d audit.Damage) bool { return d.LosesCalls })]
+		return fmt.Errorf("the audit is incomplete: %s: %s", recordName(first.File, first.Record), first.Reason)
+	}
+	return nil
+}
