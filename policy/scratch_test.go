@@ -19,9 +19,9 @@ func TestScratchCarriesOverCalls(t *testing.T) {
 	}
 	root := repo.Main + "/.claude/worktrees/try"
 	for command, want := range map[string][]string{
-		"git worktree add --detach ../try":       {root},
-		"git worktree add --detach ../other":     nil,
-		"git worktree add --detach $(mktemp -d)": nil,
+		"git worktree add --detach ../try":      {root},
+		"git worktree add --detach ../other":    nil,
+		"git worktree add --detach $TMPDIR/t$$": nil,
 	} {
 		if got := guard.Check(policy.Call{Command: command}).Scratch; !slices.Equal(got, want) {
 			t.Errorf("%s: Scratch = %q, want %q", command, got, want)
