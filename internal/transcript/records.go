@@ -43,9 +43,11 @@ func (l *lineReader) next() ([]byte, bool) {
 		}
 		line = l.long
 	}
-	l.err = err
+	if l.err = err; len(line) == 0 {
+		return nil, false
+	}
 	l.number++
-	return line, len(line) > 0
+	return line, true
 }
 
 // startsRecord reports whether the next line starts a record of its own.
@@ -85,7 +87,7 @@ func (r *reader) scan(in io.Reader) error {
 // document reads an indented value, whose first line is start.
 func (r *reader) document(lines *lineReader, start []byte) {
 	r.text = append(append(r.text[:0], start...), '\n')
-	array := start[0] == '['
+	first, array := r.line, start[0] == '['
 	for depth := 1; depth > 0 && len(r.text) < maxRecord && (array || !lines.startsRecord()); {
 		line, ok := lines.next()
 		if !ok {
@@ -99,7 +101,7 @@ func (r *reader) document(lines *lineReader, start []byte) {
 	r.dispatch(v)
 	if err != nil {
 		r.gap = true
-		r.damage(r.line+bytes.Count(r.text[:n], []byte("\n")), err.Error(), true)
+		r.damage(min(first+bytes.Count(r.text[:n], []byte("\n")), lines.number), err.Error(), true)
 	}
 	rest := r.text[n:]
 	r.text = r.text[:0]
