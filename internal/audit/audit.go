@@ -61,7 +61,9 @@ type auditor struct {
 	disk   *cachedDisk
 	sites  cache[clue, site]
 	guards cache[sceneKey, *policy.Guard]
-	ledger ledger
+	// verdicts spares tracing again what agents repeat: their builds, tests and git commands.
+	verdicts cache[verdictKey, verdict]
+	ledger   ledger
 
 	progress  sync.Mutex
 	bytesRead int64

@@ -10,8 +10,8 @@ import (
 
 const (
 	// maxCacheSize bounds each kind of lookup, in bytes.
-	maxCacheSize = 4 << 20
-	// entrySize is about what the cache spends on one file, apart from its content.
+	maxCacheSize = 8 << 20
+	// entrySize is about what a cache spends on one result, apart from its content.
 	entrySize = 400
 )
 

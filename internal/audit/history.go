@@ -84,13 +84,26 @@ func (h *history) next(c transcript.Call) task {
 		}
 		h.noteDirs(*call, cmp.Or(call.Dir, t.scene.root), c.Outcome)
 	}
-	t.adopt(h.scratch[t.scene.common])
+	for _, root := range h.scratch[t.scene.common] {
+		// Leaving out what cannot matter lets calls share their scene, and so their verdicts.
+		if mayName(t.Calls, path.Base(root)) || exists(h.disk, root) {
+			t.scratch, t.scene.worktrees = append(t.scratch, root), append(slices.Clip(t.scene.worktrees), root)
+		}
+	}
 	for _, call := range t.Calls {
-		if call.Kind == policy.Shell && strings.Contains(call.Command, "worktree ") {
+		if call.Kind == policy.Shell && changesWorktrees(call.Command) {
 			h.followWorktrees(&t, call)
 		}
 	}
 	return t
+}
+
+// mayName reports whether a file's name occurs anywhere in the calls.
+func mayName(calls []policy.Call, name string) bool {
+	has := func(text string) bool { return strings.Contains(text, name) }
+	return slices.ContainsFunc(calls, func(c policy.Call) bool {
+		return has(c.Command) || has(c.Dir) || slices.ContainsFunc(c.Paths, has)
+	})
 }
 
 // visit returns the scene after a move. A session moves among the checkouts of
@@ -141,6 +154,17 @@ func (h *history) noteDirs(call policy.Call, dir string, outcome transcript.Outc
 	}
 }
 
+// changesWorktrees picks out the commands that are worth tracing in order.
+func changesWorktrees(command string) bool {
+	for found := true; found; {
+		_, command, found = strings.Cut(command, "worktree ")
+		if verb, _, _ := strings.Cut(strings.TrimLeft(command, " "), " "); verb == "add" || verb == "move" || verb == "remove" {
+			return true
+		}
+	}
+	return false
+}
+
 // followWorktrees finds the worktrees that a call adds and removes. Today's disk
 // shows the result, in which the first are someone else's and the second never were.
 func (h *history) followWorktrees(t *task, call policy.Call) {
@@ -161,9 +185,10 @@ func (h *history) followWorktrees(t *task, call policy.Call) {
 		}
 	}
 	t.scratch = slices.Concat(t.scratch, verdict.Scratch)
-	if known := h.scratch[t.scene.common]; t.Outcome != transcript.Blocked {
-		known = slices.Concat(known, verdict.Scratch)
-		h.scratch[t.scene.common] = known[max(len(known)-maxWorktrees, 0):]
+	for _, root := range verdict.Scratch {
+		if known := h.scratch[t.scene.common]; t.Outcome != transcript.Blocked && !slices.Contains(known, root) {
+			h.scratch[t.scene.common] = append(known[max(len(known)+1-maxWorktrees, 0):], root)
+		}
 	}
 }
 

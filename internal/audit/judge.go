@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,13 +22,6 @@ type task struct {
 
 	key    key
 	source int
-}
-
-// adopt makes worktrees part of the scene, and the agent's own.
-func (t *task) adopt(roots []string) {
-	if len(roots) > 0 {
-		t.scratch, t.scene.worktrees = roots, slices.Concat(t.scene.worktrees, roots)
-	}
 }
 
 // judge returns the findings of a task.
@@ -63,45 +57,70 @@ func failClosed(check func() ([]policy.Finding, error)) (findings []policy.Findi
 	return findings
 }
 
+// A verdict is the judgement of a call by the disk alone.
+type verdict struct {
+	findings []policy.Finding
+	// missing holds the directories that a call with findings enters, and today's disk lacks.
+	missing []string
+}
+
+type verdictKey struct {
+	scene                        sceneKey
+	kind                         policy.CallKind
+	dir, command, paths, scratch string
+}
+
 func (a *auditor) check(t *task, call policy.Call) ([]policy.Finding, error) {
-	guard, err := a.sharedGuard(t.scene)
-	if err != nil {
-		return nil, err
-	}
-	if !guard.Isolated() {
-		return nil, fmt.Errorf("%s cannot be rebuilt as a worktree of %s", t.scene.root, t.scene.main)
-	}
-	findings := guard.Check(call).Findings
-	if !slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Target != "" }) {
-		return findings, nil
-	}
+	key := verdictKey{t.scene.key(), call.Kind, call.Dir, call.Command, strings.Join(call.Paths, "\x00\x00"), strings.Join(call.Scratch, "\x00")}
+	v, err := a.verdicts.get(key, func() (verdict, int, error) {
+		v, err := a.trace(t.scene, call)
+		return v, len(key.command) + len(key.paths) + len(v.findings)*entrySize, err
+	})
 	// A cd into a directory that has been deleted since seems able to fail, which
 	// would leave the rest of the command somewhere else.
 	then := t.scene
-	if then.dirs = a.lostDirs(t, guard.Explain(call).Steps); then.dirs == nil {
-		return findings, nil
+	for _, dir := range v.missing {
+		if a.existed(t, dir) {
+			then.dirs = append(then.dirs, dir)
+		}
 	}
-	if guard, err = a.newGuard(then); err != nil {
+	if then.dirs == nil {
+		return v.findings, err
+	}
+	guard, err := a.newGuard(then)
+	if err != nil {
 		return nil, err
 	}
 	return guard.Check(call).Findings, nil
 }
 
-// lostDirs returns the directories of a trace that are missing today, but are
-// taken to have existed: those that the transcript shows, and any in a worktree
-// of the agent's that is gone as a whole.
-func (a *auditor) lostDirs(t *task, steps []policy.Step) (dirs []string) {
-	for _, step := range steps {
-		dir := step.Dir
-		if !isPath(dir) || exists(a.disk, dir) || slices.Contains(dirs, dir) {
-			continue
-		}
-		isGoneWith := func(root string) bool { return contains(root, dir) && !exists(a.disk, root+"/.git") }
-		if t.dirs.had(dir, t.number) || isGoneWith(t.scene.root) || slices.ContainsFunc(t.scratch, isGoneWith) {
-			dirs = append(dirs, dir)
+func (a *auditor) trace(s scene, call policy.Call) (verdict, error) {
+	guard, err := a.sharedGuard(s)
+	if err != nil {
+		return verdict{}, err
+	}
+	if !guard.Isolated() {
+		return verdict{}, fmt.Errorf("%s cannot be rebuilt as a worktree of %s", s.root, s.main)
+	}
+	v := verdict{findings: guard.Check(call).Findings}
+	mayMove := strings.Contains(call.Command, "cd ") || strings.Contains(call.Command, "pushd ") || !exists(a.disk, cmp.Or(call.Dir, s.root))
+	if !mayMove || !slices.ContainsFunc(v.findings, func(f policy.Finding) bool { return f.Target != "" }) {
+		return v, nil
+	}
+	for _, step := range guard.Explain(call).Steps {
+		if isPath(step.Dir) && !exists(a.disk, step.Dir) && !slices.Contains(v.missing, step.Dir) {
+			v.missing = append(v.missing, step.Dir)
 		}
 	}
-	return dirs
+	return v, nil
+}
+
+// existed reports whether a directory that is missing today is taken to have been
+// there for a call: the transcript shows it, or it lies in a worktree of the
+// agent's that is gone as a whole.
+func (a *auditor) existed(t *task, dir string) bool {
+	isGoneWith := func(root string) bool { return contains(root, dir) && !exists(a.disk, root+"/.git") }
+	return t.dirs.had(dir, t.number) || isGoneWith(t.scene.root) || slices.ContainsFunc(t.scratch, isGoneWith)
 }
 
 // describe returns what the report shows as a call's command.

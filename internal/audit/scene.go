@@ -30,9 +30,11 @@ type sceneKey struct {
 	home, worktrees string
 }
 
+func (s scene) key() sceneKey { return sceneKey{s.site, s.home, strings.Join(s.worktrees, "\x00")} }
+
 // sharedGuard is like newGuard, for the scenes that many calls have in common.
 func (a *auditor) sharedGuard(s scene) (*policy.Guard, error) {
-	return a.guards.get(sceneKey{s.site, s.home, strings.Join(s.worktrees, "\x00")}, func() (*policy.Guard, int, error) {
+	return a.guards.get(s.key(), func() (*policy.Guard, int, error) {
 		guard, err := a.newGuard(s)
 		return guard, guardSize, err
 	})

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -159,12 +160,20 @@ func namedSources(cmd *cobra.Command, args []string) ([]audit.Source, error) {
 	return sources, err
 }
 
+// ballastSize is how much more garbage an audit may gather between collections.
+const ballastSize = 24 << 20
+
 // runAudit is [audit.Run], with a progress bar if standard error is a terminal.
 func runAudit(cmd *cobra.Command, sources []audit.Source, opts audit.Options) audit.Report {
 	if bar := newProgressBar(cmd.ErrOrStderr(), sources); bar != nil {
 		opts.Progress = func(read int64) { bar.update(read, time.Now()) }
 		defer bar.erase()
 	}
+	// Tracing makes much garbage and keeps little, so the collector would run all the time.
+	// It goes by the size of the heap, and pages that are never touched cost no memory.
+	// Unlike a memory limit, this does not thrash when there are very many findings.
+	ballast := make([]byte, ballastSize)
+	defer runtime.KeepAlive(ballast)
 	return audit.Run(sources, opts)
 }
 
