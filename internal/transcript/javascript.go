@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -115,7 +116,10 @@ func (p *program) text(i int) (text string, end int, ok bool) {
 	return "", i, false
 }
 
-// object evaluates an object literal, whose unimportant members may be computed.
+// decidingMembers are the arguments that say what a call touches.
+var decidingMembers = []string{"cmd", "command", "workdir", "chars", "input", "patch", "path", "file_path", "dir_path"}
+
+// object evaluates an object literal. Only members that decide nothing may be computed.
 func (p *program) object(i int) (map[string]any, bool) {
 	if !p.is(i, "{") {
 		return nil, false
@@ -140,7 +144,7 @@ func (p *program) object(i int) (map[string]any, bool) {
 			members[name.text] = text
 		case err == nil && end == i+1:
 			members[name.text] = number
-		case strings.Contains(" cmd command workdir chars input patch path ", " "+name.text+" "):
+		case slices.Contains(decidingMembers, name.text):
 			return nil, false
 		}
 		if i = end; p.is(i, ",") {
@@ -158,9 +162,9 @@ func (p *program) expressionEnd(i int) int {
 		case t.kind != jsPunctuation:
 		case depth == 0 && (t.text == "," || t.text == "}"):
 			return i
-		case strings.Contains("([{", t.text):
+		case strings.ContainsAny(t.text, "([{"):
 			depth++
-		case strings.Contains(")]}", t.text):
+		case strings.ContainsAny(t.text, ")]}"):
 			depth--
 		}
 	}
@@ -206,7 +210,7 @@ func startsExpression(tokens []token) bool {
 		return true
 	}
 	last := tokens[len(tokens)-1]
-	return last.kind == jsPunctuation && strings.Contains("(,=:[!&|?{;>", last.text) || last == token{jsWord, "return"}
+	return last.kind == jsPunctuation && strings.ContainsAny(last.text, "(,=:[!&|?{;>") || last == token{jsWord, "return"}
 }
 
 func regexpEnd(code string) int {
