@@ -30,6 +30,8 @@ type Options struct {
 	// Executable is the path of the guard's own program, which the agent may
 	// then not change. It may be empty.
 	Executable string
+	// NoSuggestions leaves [Finding.Suggestion] empty, which saves a trace for each.
+	NoSuggestions bool
 }
 
 // A Guard judges the calls of one agent. It is safe for concurrent use. It
@@ -40,6 +42,7 @@ type Guard struct {
 	env        []string
 	disk       shellparse.Disk
 	executable string
+	suggests   bool
 
 	trusted         func() []trustedFile
 	resolvedTrusted func() []trustedFile
@@ -52,7 +55,7 @@ func New(opts Options) (*Guard, error) {
 	if !path.IsAbs(opts.Worktree) || strings.Contains(opts.Worktree, "\x00") {
 		return nil, fmt.Errorf("the worktree %q is not an absolute path", opts.Worktree)
 	}
-	g := &Guard{profile: opts.Profile, env: opts.Env, disk: opts.Disk, executable: opts.Executable}
+	g := &Guard{profile: opts.Profile, env: opts.Env, disk: opts.Disk, executable: opts.Executable, suggests: !opts.NoSuggestions}
 	if g.disk == nil {
 		g.disk = shellparse.HostDisk{}
 	}

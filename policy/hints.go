@@ -60,7 +60,7 @@ func (j *judge) settleSuggestions() {
 		if f.Suggestion == "" {
 			continue
 		}
-		if tried++; tried > maxSuggestions || len(f.Suggestion) > maxSuggestionSize || !j.allows(f.Suggestion) {
+		if tried++; !j.guard.suggests || tried > maxSuggestions || len(f.Suggestion) > maxSuggestionSize || !j.allows(f.Suggestion) {
 			f.Suggestion = ""
 		}
 	}

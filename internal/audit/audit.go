@@ -63,7 +63,7 @@ type auditor struct {
 	guards cache[sceneKey, *policy.Guard]
 	// verdicts spares tracing again what agents repeat: their builds, tests and git commands.
 	verdicts cache[verdictKey, verdict]
-	ledger   ledger
+	ledger   *ledger
 
 	progress  sync.Mutex
 	bytesRead int64
@@ -72,7 +72,7 @@ type auditor struct {
 // Run audits the sources. What cannot be read is in the report's Damage.
 func Run(sources []Source, opts Options) Report {
 	a := &auditor{Options: opts, sources: byOrigin(sources), disk: &cachedDisk{}}
-	a.ledger.entries, a.ledger.sites = map[key]entry{}, map[site]int32{}
+	a.ledger = &ledger{entries: map[key]entry{}, sites: map[site]int32{}}
 	a.executable, _ = os.Executable() // Without it, the policy has one trusted file fewer.
 	for _, root := range []*string{&a.Worktree, &a.Main, &a.Only} {
 		if isPath(*root) {
@@ -102,15 +102,13 @@ func Run(sources []Source, opts Options) Report {
 	close(batches)
 	judges.Wait()
 
-	r := a.ledger.report()
-	r.Transcripts = len(sources)
-	return r
+	return a.ledger.report(a.sources)
 }
 
 func (a *auditor) judgeAll(batch []task) {
 	for i := range batch {
-		if findings := a.judge(&batch[i]); findings != nil {
-			a.ledger.addFindings(&batch[i], findings)
+		if refusals := a.judge(&batch[i]); refusals != nil {
+			a.ledger.addRefusals(&batch[i], refusals)
 		}
 	}
 }
@@ -119,7 +117,7 @@ func (a *auditor) judgeAll(batch []task) {
 func (a *auditor) read(source int, batches chan<- []task) {
 	var batch []task
 	size, history := 0, a.newHistory()
-	damage := damageLog{ledger: &a.ledger, file: a.sources[source].Name}
+	damage := damageLog{ledger: a.ledger, file: a.sources[source].Name}
 	err := a.stream(a.sources[source], transcript.Handler{
 		Call: func(c transcript.Call) {
 			t := history.next(c)

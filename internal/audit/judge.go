@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/wtguard/wtguard/internal/transcript"
 	"github.com/wtguard/wtguard/policy"
@@ -24,20 +25,21 @@ type task struct {
 	source int
 }
 
-// judge returns the findings of a task.
-func (a *auditor) judge(t *task) []Finding {
-	var findings []Finding
+// judge returns what a task's calls would be refused for.
+func (a *auditor) judge(t *task) (refusals []refusal) {
 	for _, call := range t.Calls {
 		call.Scratch = t.scratch
-		for _, f := range failClosed(func() ([]policy.Finding, error) { return a.check(t, call) }) {
-			f.Suggestion = "" // It is too late for one, and it repeats the command.
-			findings = append(findings, Finding{
-				Finding: f, File: a.sources[t.source].Name, Record: t.Record, Tool: t.Tool, Command: describe(t.Tool, call),
-				Outcome: t.Outcome, Time: t.Time, Worktree: t.scene.root, Key: t.key.String(),
-			})
+		if findings := failClosed(func() ([]policy.Finding, error) { return a.check(t, call) }); len(findings) > 0 {
+			refusals = append(refusals, refusal{unique.Make(describe(t.Tool, call)), findings})
 		}
 	}
-	return findings
+	return refusals
+}
+
+// A refusal shares its text with those of the same command, as a long audit keeps many.
+type refusal struct {
+	command  unique.Handle[string]
+	findings []policy.Finding
 }
 
 // failClosed turns a failure to judge a call into a finding, as the hook turns it into a refusal.
@@ -103,8 +105,8 @@ func (a *auditor) trace(s scene, call policy.Call) (verdict, error) {
 		return verdict{}, fmt.Errorf("%s cannot be rebuilt as a worktree of %s", s.root, s.main)
 	}
 	v := verdict{findings: guard.Check(call).Findings}
-	mayMove := strings.Contains(call.Command, "cd ") || strings.Contains(call.Command, "pushd ") || !exists(a.disk, cmp.Or(call.Dir, s.root))
-	if !mayMove || !slices.ContainsFunc(v.findings, func(f policy.Finding) bool { return f.Target != "" }) {
+	if !slices.ContainsFunc(v.findings, func(f policy.Finding) bool { return f.Target != "" }) ||
+		exists(a.disk, cmp.Or(call.Dir, s.root)) && !a.mayEnterMissing(call.Command) {
 		return v, nil
 	}
 	for _, step := range guard.Explain(call).Steps {
@@ -113,6 +115,20 @@ func (a *auditor) trace(s scene, call policy.Call) (verdict, error) {
 		}
 	}
 	return v, nil
+}
+
+// mayEnterMissing reports whether a command changes to any but existing absolute directories.
+func (a *auditor) mayEnterMissing(command string) bool {
+	previous := ""
+	for word := range strings.FieldsSeq(command) {
+		if dir := strings.Trim(word, `"';`); strings.HasSuffix(previous, "cd") || strings.HasSuffix(previous, "pushd") {
+			if !isPath(dir) || !isDir(a.disk, dir) {
+				return true
+			}
+		}
+		previous = word
+	}
+	return false
 }
 
 // existed reports whether a directory that is missing today is taken to have been

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/wtguard/wtguard/internal/transcript"
 )
@@ -81,7 +82,7 @@ type ledger struct {
 	mu       sync.Mutex
 	entries  map[key]entry
 	sites    map[site]int32 // numbered from 1
-	findings []testimony
+	findings []*testimony
 	damage   []Damage
 }
 
@@ -93,9 +94,12 @@ type entry struct {
 
 // A testimony is the findings of a call, as one source tells it.
 type testimony struct {
-	key      key
-	source   int
-	findings []Finding
+	key            key
+	outcome        transcript.Outcome
+	source, record int
+	tool, worktree string
+	time           time.Time
+	refusals       []refusal
 }
 
 // claim records a call, and reports whether no better source has yet.
@@ -116,10 +120,10 @@ func (l *ledger) claim(t *task, selected bool) bool {
 	return true
 }
 
-func (l *ledger) addFindings(t *task, findings []Finding) {
+func (l *ledger) addRefusals(t *task, refusals []refusal) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.findings = append(l.findings, testimony{t.key, t.source, findings})
+	l.findings = append(l.findings, &testimony{t.key, t.Outcome, t.source, t.Record, t.Tool, t.scene.root, t.Time, refusals})
 }
 
 func (l *ledger) addDamage(d Damage) {
@@ -128,14 +132,33 @@ func (l *ledger) addDamage(d Damage) {
 	l.damage = append(l.damage, d)
 }
 
-// report sums up, once all sources are read.
-func (l *ledger) report() Report {
-	r := Report{Damage: l.damage}
+// listFindings returns the findings of each call's best witness.
+func (l *ledger) listFindings(sources []Source) []Finding {
+	l.findings = slices.DeleteFunc(l.findings, func(t *testimony) bool { return int(l.entries[t.key].source) != t.source })
+	count := 0
 	for _, t := range l.findings {
-		if int(l.entries[t.key].source) == t.source {
-			r.Findings = append(r.Findings, t.findings...)
+		for _, r := range t.refusals {
+			count += len(r.findings)
 		}
 	}
+	list := make([]Finding, 0, count)
+	for _, t := range l.findings {
+		key := t.key.String()
+		for _, r := range t.refusals {
+			for _, f := range r.findings {
+				list = append(list, Finding{
+					Finding: f, File: sources[t.source].Name, Record: t.record, Tool: t.tool, Command: r.command.Value(),
+					Outcome: t.outcome, Time: t.time, Worktree: t.worktree, Key: key,
+				})
+			}
+		}
+	}
+	return list
+}
+
+// report sums up, once all sources are read.
+func (l *ledger) report(sources []Source) Report {
+	r := Report{Transcripts: len(sources), Findings: l.listFindings(sources), Damage: l.damage}
 	calls := make([]int, len(l.sites)+1)
 	for _, e := range l.entries {
 		calls[e.site]++

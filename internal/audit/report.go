@@ -134,19 +134,7 @@ func (f Finding) urgency() (rank int) {
 
 // sort gives the report an order that does not depend on which core was faster.
 func (r *Report) sort() {
-	type call struct{ file, key string }
-	files, calls := map[string]int{}, map[call]int{}
-	for _, f := range r.Findings {
-		keepLeast(files, f.File, f.urgency())
-		keepLeast(calls, call{f.File, f.Key}, f.urgency())
-	}
-	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
-		if a.File != b.File {
-			return cmp.Or(files[a.File]-files[b.File], cmp.Compare(a.File, b.File))
-		}
-		return cmp.Or(calls[call{a.File, a.Key}]-calls[call{b.File, b.Key}],
-			a.Record-b.Record, cmp.Compare(a.Key, b.Key), a.urgency()-b.urgency())
-	})
+	r.sortFindings()
 	slices.SortFunc(r.Damage, func(a, b Damage) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Record-b.Record, cmp.Compare(a.Reason, b.Reason))
 	})
@@ -154,10 +142,31 @@ func (r *Report) sort() {
 	r.Unplaced, r.Rebuilt = sumPlaces(r.Unplaced), sumPlaces(r.Rebuilt)
 }
 
-func keepLeast[K comparable](least map[K]int, key K, n int) {
-	if old, ok := least[key]; !ok || n < old {
-		least[key] = n
+// sortFindings works on their indexes, because findings are large and may be many.
+func (r *Report) sortFindings() {
+	type call struct{ start, end, urgency int }
+	var calls []call
+	files, start := map[string]int{}, 0
+	for _, findings := range ByCall(r.Findings) {
+		slices.SortStableFunc(findings, func(a, b Finding) int { return a.urgency() - b.urgency() })
+		c := call{start, start + len(findings), findings[0].urgency()}
+		if least, ok := files[findings[0].File]; !ok || c.urgency < least {
+			files[findings[0].File] = c.urgency
+		}
+		calls, start = append(calls, c), c.end
 	}
+	slices.SortFunc(calls, func(x, y call) int {
+		a, b := &r.Findings[x.start], &r.Findings[y.start]
+		if a.File != b.File {
+			return cmp.Or(files[a.File]-files[b.File], cmp.Compare(a.File, b.File))
+		}
+		return cmp.Or(x.urgency-y.urgency, a.Record-b.Record, cmp.Compare(a.Key, b.Key))
+	})
+	sorted := make([]Finding, 0, len(r.Findings))
+	for _, c := range calls {
+		sorted = append(sorted, r.Findings[c.start:c.end]...)
+	}
+	r.Findings = sorted
 }
 
 // sumPlaces sorts places, and joins the entries for the same one.

@@ -47,6 +47,8 @@ func (a *auditor) newGuard(s scene) (*policy.Guard, error) {
 		Env:        agentEnv(a.Env, s),
 		Disk:       a.pastDisk(s),
 		Executable: a.executable,
+		// It is too late for one.
+		NoSuggestions: true,
 	})
 }
 

@@ -161,7 +161,7 @@ func namedSources(cmd *cobra.Command, args []string) ([]audit.Source, error) {
 }
 
 // ballastSize is how much more garbage an audit may gather between collections.
-const ballastSize = 24 << 20
+const ballastSize = 10 << 20
 
 // runAudit is [audit.Run], with a progress bar if standard error is a terminal.
 func runAudit(cmd *cobra.Command, sources []audit.Source, opts audit.Options) audit.Report {

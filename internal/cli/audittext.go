@@ -72,7 +72,7 @@ func (p *page) auditedCall(findings []audit.Finding) {
 		switch {
 		case i > 0 && f.Command == findings[i-1].Command && f.Start == findings[i-1].Start && f.End == findings[i-1].End:
 		case f.Line > 0:
-			p.excerpt(f.Command, start, end)
+			p.quickExcerpt(f.Command, start, end)
 		default:
 			p.line(p.paint(faint, "    │ "), clip(f.Command, p.width-len("    | ")))
 		}
@@ -80,8 +80,36 @@ func (p *page) auditedCall(findings []audit.Finding) {
 		if f.Script != "" {
 			message += " (in " + scriptPosition(f.Finding) + ")"
 		}
-		p.paragraph(cyan, "    "+string(f.Rule)+": ", plain, message)
+		if label := "    " + string(f.Rule) + ": "; isPlain(message) && len(label)+len(message) <= p.width {
+			p.line(p.paint(cyan, label), message)
+		} else {
+			p.paragraph(cyan, label, plain, message)
+		}
 	}
+}
+
+// quickExcerpt is [page.excerpt], with a short cut for one line of plain text.
+// Measuring graphemes would take a quarter of the time of a long audit.
+func (p *page) quickExcerpt(command string, start, end int) {
+	lines := markLines(command, start, end)
+	l, room := lines[0], p.width-len("    | ")
+	text := l.before + l.marked + l.after
+	if len(lines) > 1 || l.number > 99 || len(text) > room || !isPlain(text) {
+		p.excerpt(command, start, end)
+		return
+	}
+	p.line(p.paint(faint, fmt.Sprintf("%3d │", l.number)), " ", l.before, p.paint(red, l.marked), l.after)
+	p.line(p.paint(faint, "    │"), " ", spaces(len(l.before)), p.paint(red, strings.Repeat("^", max(len(l.marked), 1))))
+}
+
+// isPlain reports whether each byte of s is a printable character, one cell wide.
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // auditLimits lists what was not read, not judged, or judged on an assumption.
