@@ -174,6 +174,7 @@ func TestTodayDoesNotMislead(t *testing.T) {
 		"scratch worktree gone":  {calls: scratch},
 		"scratch worktree kept":  {today: "git worktree add --detach ../try", calls: scratch},
 		"another's was removed":  {today: "git worktree remove --force @EXT@", calls: []string{"shared-state git worktree remove --force @EXT@"}},
+		"remote added":           {today: "git remote add fork @ROOT@/origin.git", calls: []string{"- git remote add fork @ROOT@/origin.git"}},
 		"directory removed":      {calls: []string{"outside-write cd out; touch ../a", "- mkdir -p out", "- cd out; touch ../b"}},
 	} {
 		t.Run(name, func(t *testing.T) {

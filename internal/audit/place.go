@@ -239,7 +239,7 @@ func (a *auditor) byNeighbours(dir string) (root, main string) {
 		suffix, named := strings.CutPrefix(top, candidate)
 		switch {
 		case path.Dir(candidate) != path.Dir(top):
-		case named && suffix != "" && strings.Contains("-._", suffix[:1]):
+		case named && suffix != "" && strings.IndexByte("-._", suffix[0]) >= 0:
 			root, main = top, candidate // A longer name sorts later, and wins.
 		case main == "" && slices.Contains([]string{"main", "master", "trunk"}, path.Base(candidate)):
 			root, main = top, candidate
