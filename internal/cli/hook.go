@@ -25,7 +25,7 @@ type hookOptions struct {
 }
 
 func (o *hookOptions) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&o.client, "client", client.Names()[0], "`name` of the agent client that calls the hook")
+	flags.StringVar(&o.client, "client", "", "`name` of the agent client that calls the hook (default: recognised from the payload)")
 	addProfileFlag(flags, &o.profile)
 }
 
@@ -70,17 +70,29 @@ includes a payload over %d MiB, and no verdict within %v.`, client.MaxPayload>>2
 }
 
 func (o hookOptions) run(stdin io.Reader, stdout, stderr io.Writer) error {
-	c, err := client.ByName(o.client)
-	if err != nil {
-		return err
+	// The caller is known once the payload is read, even if judging then fails.
+	caller := make(chan client.Client, 1)
+	reason, err := failClosed(hookDeadline, func() (string, error) {
+		c, request, err := client.Read(o.client, stdin, os.Environ())
+		caller <- c
+		if err != nil {
+			return "", err
+		}
+		return o.refusal(request)
+	})
+	var c client.Client
+	select {
+	case c = <-caller:
+	default:
 	}
-	reason, err := failClosed(hookDeadline, func() (string, error) { return o.refusal(c, stdin) })
-	if errors.Is(err, client.ErrOtherEvent) {
+	switch {
+	case errors.Is(err, client.ErrOtherEvent):
 		// Status 2 means something else there: at Stop, that the agent must go on.
 		complain(stderr, err)
 		return nil
-	}
-	if err != nil || reason == "" {
+	case err != nil && c != nil && c.HidesStderr():
+		reason = "wtguard: " + err.Error()
+	case err != nil || reason == "":
 		return err
 	}
 	_, err = stdout.Write(c.Deny(reason))
@@ -88,14 +100,16 @@ func (o hookOptions) run(stdin io.Reader, stdout, stderr io.Writer) error {
 }
 
 // refusal returns what to tell the agent, or "" if its call may run.
-func (o hookOptions) refusal(c client.Client, stdin io.Reader) (string, error) {
-	request, err := client.Read(c, stdin, os.Environ())
-	if err != nil || len(request.Calls) == 0 {
-		return "", err
+func (o hookOptions) refusal(request client.Request) (string, error) {
+	if len(request.Calls) == 0 {
+		return "", nil
 	}
 	guard, err := newGuard(request.Worktree, o.profile, request.Env)
 	if err != nil {
 		return "", err
+	}
+	if len(request.Findings) > 0 && guard.Isolated() {
+		return refusalText(request.Calls[0].Command, request.Findings), nil
 	}
 	for _, call := range request.Calls {
 		if verdict := guard.Check(call); !verdict.Allowed() {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -18,21 +17,14 @@ import (
 // claude is Claude Code's PreToolUse hook.
 type claude struct{}
 
+func init() { register(claude{}) }
+
 const (
 	claudeEvent      = "PreToolUse"
 	claudeProjectDir = "CLAUDE_PROJECT_DIR"
 )
 
-// A claudeTool says where a tool's input names what it acts on.
-type claudeTool struct {
-	name   string
-	kind   policy.CallKind
-	key    string // the member with the command or the path
-	unless string // a member that the tool accepts in place of key, and that runs nothing
-	glob   string // a member with a pattern to match below the path
-}
-
-var claudeTools = []claudeTool{
+var claudeTools = []tool{
 	{name: "Bash", kind: policy.Shell, key: "command"},
 	{name: "Monitor", kind: policy.Shell, key: "command", unless: "ws"},
 	{name: "PowerShell", kind: policy.PowerShell, key: "command"},
@@ -47,31 +39,43 @@ var claudeTools = []claudeTool{
 
 func (claude) Name() string { return "claude" }
 
+func (claude) Sent(payload Object) bool { return payload.Has("prompt_id") }
+
+func (claude) HidesStderr() bool { return false }
+
+func (claude) Setup() Setup {
+	home := func(env []string) string { return configDir(env, "CLAUDE_CONFIG_DIR", ".claude") }
+	return Setup{
+		Title: "Claude Code", Program: "claude",
+		Home:     home,
+		UserFile: func(env []string) string { return below(home(env), "settings.json") },
+		ProjectFile: func(main, _ string) (string, string) {
+			return filepath.Join(main, ".claude", "settings.local.json"),
+				"Sessions in every worktree read this file from the main checkout. Keep it out of version control."
+		},
+		Hooks: []string{"hooks", claudeEvent},
+		Entry: func(command string) string {
+			// Versions before 2.1.295 ignore onFailure.
+			return `{"hooks":[{"type":"command","command":` + quote(command+orBlock) + `,"timeout":30,"onFailure":"block"}]}`
+		},
+		Probe: func(worktree, command string) ([]byte, []string) {
+			return []byte(`{"hook_event_name":"PreToolUse","prompt_id":"self-test","cwd":` + quote(worktree) +
+				`,"tool_name":"Bash","tool_input":{"command":` + quote(command) + `}}`), []string{claudeProjectDir + "=" + worktree}
+		},
+	}
+}
+
 func (claude) Deny(reason string) []byte {
 	return []byte(`{"hookSpecificOutput":{"hookEventName":"` + claudeEvent +
 		`","permissionDecision":"deny","permissionDecisionReason":` + quote(reason) + "}}\n")
 }
 
 func (claude) Decode(payload Object, env []string) (Request, error) {
-	event, err := payload.OptionalString("hook_event_name")
-	if err != nil {
+	name, err := toolName(payload, claudeEvent, "tool_name")
+	tool := findTool(claudeTools, name)
+	if err != nil || tool == nil {
 		return Request{}, err
 	}
-	if event != "" && event != claudeEvent {
-		return Request{}, fmt.Errorf("%w: got %q, want %s", ErrOtherEvent, event, claudeEvent)
-	}
-	name, err := payload.String("tool_name")
-	if err != nil {
-		return Request{}, err
-	}
-	if name == "" {
-		return Request{}, errors.New("tool_name is empty")
-	}
-	i := slices.IndexFunc(claudeTools, func(t claudeTool) bool { return t.name == name })
-	if i < 0 {
-		return Request{}, nil
-	}
-	tool := claudeTools[i]
 	input, err := payload.Object("tool_input")
 	if err != nil {
 		return Request{}, err
@@ -97,48 +101,6 @@ func (claude) Decode(payload Object, env []string) (Request, error) {
 	return Request{Calls: []policy.Call{call}, Worktree: worktree, Env: env}, nil
 }
 
-func (t claudeTool) call(input Object, cwd, home string) (policy.Call, error) {
-	call := policy.Call{Kind: t.kind, Dir: cwd}
-	var err error
-	if t.kind == policy.Shell || t.kind == policy.PowerShell {
-		call.Command, err = input.String(t.key)
-		return call, err
-	}
-
-	path, err := input.OptionalString(t.key)
-	if err != nil {
-		return call, err
-	}
-	if path == "" && t.kind != policy.SearchFiles {
-		return call, fmt.Errorf("tool_input.%s is missing or empty", t.key)
-	}
-	path = expandTilde(cmp.Or(path, cwd), home)
-	if t.glob != "" {
-		pattern, err := input.String(t.glob)
-		if err != nil {
-			return call, err
-		}
-		if pattern = expandTilde(pattern, home); filepath.IsAbs(pattern) {
-			path = pattern
-		} else {
-			path += "/" + pattern
-		}
-	}
-	call.Paths = []string{path}
-	// The client resolves ".." as text and the kernel after symlinks: judge both.
-	if clean := filepath.Clean(path); clean != path && strings.Contains(path, "..") {
-		call.Paths = append(call.Paths, clean)
-	}
-	return call, nil
-}
-
-func expandTilde(path, home string) string {
-	if home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
-}
-
 // A claudeSession is what a payload reveals of where its agent belongs. No
 // field says so: cwd follows the agent's cd, and the project directory stays
 // behind when the agent enters a worktree.
@@ -150,19 +112,16 @@ type claudeSession struct {
 }
 
 func newClaudeSession(payload Object, env []string) (claudeSession, error) {
-	cwd, cwdErr := payload.String("cwd")
+	cwd, cwdErr := directory(payload, "cwd")
 	transcript, transcriptErr := payload.OptionalString("transcript_path")
 	agentID, agentErr := payload.OptionalString("agent_id")
 	if err := cmp.Or(cwdErr, transcriptErr, agentErr); err != nil {
 		return claudeSession{}, err
 	}
-	if !filepath.IsAbs(cwd) {
-		return claudeSession{}, fmt.Errorf("cwd is %q, want an absolute path", cwd)
-	}
 	if strings.Contains(agentID, "/") {
 		return claudeSession{}, fmt.Errorf("agent_id is %q, want a name without a slash", agentID)
 	}
-	return claudeSession{filepath.Clean(cwd), getenv(env, claudeProjectDir), transcript, agentID}, nil
+	return claudeSession{cwd, getenv(env, claudeProjectDir), transcript, agentID}, nil
 }
 
 // worktree returns a directory in the agent's own checkout.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -36,6 +37,10 @@ func readObject(r io.Reader, limit int) (Object, error) {
 	if len(data) > limit {
 		return Object{}, fmt.Errorf("larger than the limit of %d MiB", limit>>20)
 	}
+	return parseObject(data)
+}
+
+func parseObject(data []byte) (Object, error) {
 	text := bytes.TrimLeft(data, space)
 	switch {
 	case len(text) == 0:
@@ -76,6 +81,45 @@ func (o Object) Object(key string) (Object, error) {
 	}
 	return Object{prefix: o.prefix + key + ".", members: split(value)}, nil
 }
+
+// Strings returns a member that is a string or an array of them. A missing or
+// null member is nil.
+func (o Object) Strings(key string) ([]string, error) {
+	value := o.lookup(key)
+	if value == nil {
+		return nil, nil
+	}
+	if value[0] != '[' {
+		text, err := o.String(key)
+		return []string{text}, err
+	}
+	var texts []string
+	if json.Unmarshal(value, &texts) != nil {
+		return nil, fmt.Errorf("%s%s is a mixed array, want only strings", o.prefix, key)
+	}
+	return texts, nil
+}
+
+// Embedded is like [Object.Object], but also accepts a string that holds one.
+func (o Object) Embedded(key string) (Object, error) {
+	if !o.isString(key) {
+		return o.Object(key)
+	}
+	inner, err := parseObject([]byte(unquote(o.lookup(key))))
+	if err != nil {
+		return Object{}, fmt.Errorf("the text in %s%s is %w", o.prefix, key, err)
+	}
+	inner.prefix = o.prefix + key + "."
+	return inner, nil
+}
+
+func (o Object) isString(key string) bool {
+	value := o.lookup(key)
+	return value != nil && value[0] == '"'
+}
+
+// is reports whether the member is the string want.
+func (o Object) is(key, want string) bool { return o.isString(key) && unquote(o.lookup(key)) == want }
 
 func (o Object) require(key, kind string) ([]byte, error) {
 	value := o.lookup(key)
@@ -172,6 +216,9 @@ func unquote(quoted []byte) string {
 
 // quote returns s as a JSON string.
 func quote(s string) string {
-	quoted, _ := json.Marshal(s) // A string always encodes.
-	return string(quoted)
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false) // People read the command lines in settings files.
+	_ = encoder.Encode(s)        // A string always encodes.
+	return strings.TrimSuffix(quoted.String(), "\n")
 }
