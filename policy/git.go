@@ -66,7 +66,7 @@ func (g gitRun) checkAim() bool {
 		}
 		g.note(action, r.GitDir.Path.String(), g.gitDirOwner().String())
 	}
-	if !g.writes && g.guard.profile == Relaxed {
+	if !g.writes && g.guard.Profile() == Relaxed {
 		return true
 	}
 	for _, place := range []gitredirect.Place{r.WorkTree, r.GitDir, r.CommonDir, r.Index, r.Objects} {

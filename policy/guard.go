@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -22,8 +23,16 @@ import (
 type Options struct {
 	// Worktree is an absolute path anywhere in the agent's own checkout.
 	Worktree string
-	Profile  Profile
+	// Profile holds unless a configuration file names another.
+	Profile Profile
+	// ForceProfile puts Profile above the user's files. The main checkout's
+	// .wtguard.toml can still tighten it.
+	ForceProfile bool
+	// Scratch holds the roots of the worktrees that the agent added earlier. It
+	// counts for every call, as [Call.Scratch] does for one.
+	Scratch []string
 	// Env is the environment that the agent's shell starts with, as "NAME=value".
+	// Its XDG_CONFIG_HOME or HOME leads to the user's configuration file.
 	Env []string
 	// Disk is the file system. Nil means this machine's.
 	Disk shellparse.Disk
@@ -35,27 +44,31 @@ type Options struct {
 }
 
 // A Guard judges the calls of one agent. It is safe for concurrent use. It
-// remembers the layout of the repository, so make a new one after that changes.
+// remembers the configuration and the layout of the repository, so make a new
+// one after they change.
 type Guard struct {
-	layout     *worktree.Layout // nil outside a repository
-	profile    Profile
-	env        []string
-	disk       shellparse.Disk
-	executable string
-	suggests   bool
+	layout      *worktree.Layout // nil outside a repository
+	config      config
+	coordinates bool
+	scratch     []string
+	env         []string
+	disk        shellparse.Disk
+	executable  string
+	suggests    bool
 
 	trusted         func() []trustedFile
 	resolvedTrusted func() []trustedFile
 }
 
-// New returns the guard for an agent. Outside a repository and in the main
-// checkout, that is one which allows everything. An error means that the layout
-// cannot be read, and the caller should refuse the call.
+// New returns the guard for an agent, set up by the configuration files. For an
+// agent that is not isolated, that is one which allows everything. An error means
+// that the layout or the configuration cannot be read, and the caller should
+// refuse the call.
 func New(opts Options) (*Guard, error) {
 	if !path.IsAbs(opts.Worktree) || strings.Contains(opts.Worktree, "\x00") {
 		return nil, fmt.Errorf("the worktree %q is not an absolute path", opts.Worktree)
 	}
-	g := &Guard{profile: opts.Profile, env: opts.Env, disk: opts.Disk, executable: opts.Executable, suggests: !opts.NoSuggestions}
+	g := &Guard{scratch: slices.Clone(opts.Scratch), env: opts.Env, disk: opts.Disk, executable: opts.Executable, suggests: !opts.NoSuggestions}
 	if g.disk == nil {
 		g.disk = shellparse.HostDisk{}
 	}
@@ -69,11 +82,16 @@ func New(opts Options) (*Guard, error) {
 	// What lies inside the worktree is the agent's to change.
 	maps.DeleteFunc(spine.dirs, func(dir string, _ fs.FileInfo) bool { return contains(g.Worktree(), path.Dir(dir)) })
 	g.trusted, g.resolvedTrusted = sync.OnceValue(g.listTrusted), sync.OnceValue(g.resolveTrusted)
+	// A broken file must not stop those who could mend it.
+	if err := g.configure(opts); err != nil && g.Isolated() {
+		return nil, err
+	}
 	return g, nil
 }
 
-// Isolated reports whether the agent is in a linked worktree. If not, nothing is refused.
-func (g *Guard) Isolated() bool { return g.layout != nil && g.layout.Isolated() }
+// Isolated reports whether the agent is in a linked worktree, and is no
+// coordinator. If not, nothing is refused.
+func (g *Guard) Isolated() bool { return g.layout != nil && g.layout.Isolated() && !g.coordinates }
 
 // Worktree returns the root of the agent's checkout, or "" outside a repository.
 func (g *Guard) Worktree() string {
@@ -97,7 +115,7 @@ func (g *Guard) judge(call Call, explain bool) Verdict {
 	j.explains = explain
 	j.run()
 	j.settleSuggestions()
-	return Verdict{Findings: j.findings, Steps: distinctSteps(j.steps), Scratch: j.added}
+	return Verdict{Findings: j.findings, Warnings: j.warnings, Steps: distinctSteps(j.steps), Scratch: j.added}
 }
 
 func (g *Guard) getenv(name string) (value string) {

@@ -20,6 +20,7 @@ type judge struct {
 	call  Call
 
 	findings []Finding
+	warnings []Finding
 	edits    []edit
 	explains bool
 	steps    []Step
@@ -43,7 +44,7 @@ func (g *Guard) newJudge(call Call) *judge {
 	if call.Dir == "" {
 		call.Dir = g.Worktree()
 	}
-	return &judge{guard: g, call: call, scratch: slices.Clip(call.Scratch)}
+	return &judge{guard: g, call: call, scratch: slices.Concat(g.scratch, call.Scratch)}
 }
 
 func (j *judge) run() {
@@ -71,7 +72,7 @@ func (j *judge) trace(code string) {
 // powerShell treats the code as the arguments of a program that is not known.
 func (j *judge) powerShell() {
 	whole := shellparse.Span{End: len(j.call.Command)}
-	if j.guard.profile == Strict {
+	if j.guard.Profile() == Strict {
 		j.refuse(whole, shellparse.Origin{}, Finding{
 			Rule: Untraceable, Message: "cannot trace this: it is PowerShell", Hint: "Use the Bash tool instead.",
 		})
@@ -144,7 +145,7 @@ func (j *judge) Problem(p shellparse.Problem) {
 	f := Finding{Rule: Untraceable, Message: "cannot trace this: " + p.Reason, Hint: untraceableHint(p)}
 	switch {
 	case p.Kind == shellparse.Untraceable:
-	case j.guard.profile == Relaxed:
+	case j.guard.Profile() == Relaxed:
 		return
 	case p.Kind == shellparse.Braces:
 		f = Finding{Rule: BraceExpansion, Message: "brace expansion hides the words that a command gets", Hint: "Write the words out, or quote the braces if they are text."}

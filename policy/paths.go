@@ -15,7 +15,7 @@ func (j *judge) Effect(e shellparse.Effect) {
 	if e.Op == shellparse.Work && j.running != nil {
 		j.running.works = true
 	}
-	if !e.Op.Changes() && j.guard.profile == Relaxed && !j.explains {
+	if !e.Op.Changes() && j.guard.Profile() == Relaxed && !j.explains {
 		return
 	}
 	// A relative word is taken for a path only if its directory exists.
@@ -29,7 +29,7 @@ func (j *judge) Effect(e shellparse.Effect) {
 	switch {
 	case e.Op.Changes():
 		j.checkChange(e, owner)
-	case j.guard.profile == Strict:
+	case j.guard.Profile() == Strict:
 		j.checkRead(e, owner)
 	}
 }

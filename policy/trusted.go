@@ -27,6 +27,9 @@ const (
 	guardRole  = "belongs to the guard"
 )
 
+// isFirm reports whether the guard itself relies on the file, so that no setting opens it.
+func (f trustedFile) isFirm() bool { return f.role == guardRole || f.role == linkRole }
+
 type trustedList []trustedFile
 
 // add lists names in dir. As a closure it would be inlined at each use, for 14 KB of cold code.

@@ -36,6 +36,8 @@ type Call struct {
 type Verdict struct {
 	// Findings are the reasons to refuse the call, in the order of the trace.
 	Findings []Finding
+	// Warnings are the findings of rules that are set to warn. They refuse nothing.
+	Warnings []Finding
 	// Steps is the trace. Only [Guard.Explain] fills it.
 	Steps []Step
 	// Scratch holds the roots of the worktrees that the call would add as the

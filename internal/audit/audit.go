@@ -24,6 +24,8 @@ import (
 // all under the strict profile.
 type Options struct {
 	Profile policy.Profile
+	// ForceProfile puts Profile above the one that the user has configured.
+	ForceProfile bool
 	// Worktree and Main are the absolute roots of the agent's checkout and of
 	// the main one, as the transcripts spell them. They need not exist. If
 	// empty, they are worked out.

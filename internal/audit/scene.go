@@ -42,11 +42,12 @@ func (a *auditor) sharedGuard(s scene) (*policy.Guard, error) {
 
 func (a *auditor) newGuard(s scene) (*policy.Guard, error) {
 	return policy.New(policy.Options{
-		Worktree:   s.root,
-		Profile:    a.Profile,
-		Env:        agentEnv(a.Env, s),
-		Disk:       a.pastDisk(s),
-		Executable: a.executable,
+		Worktree:     s.root,
+		Profile:      a.Profile,
+		ForceProfile: a.ForceProfile,
+		Env:          agentEnv(a.Env, s),
+		Disk:         a.pastDisk(s),
+		Executable:   a.executable,
 		// It is too late for one.
 		NoSuggestions: true,
 	})

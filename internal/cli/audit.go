@@ -14,14 +14,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wtguard/wtguard/internal/audit"
-	"github.com/wtguard/wtguard/policy"
 	"github.com/wtguard/wtguard/worktree"
 )
 
 type auditOptions struct {
 	worktree string
 	main     string
-	profile  policy.Profile
+	profile  optionalProfile
 	format   format
 	since    sinceFlag
 	gate     gateOptions
@@ -84,7 +83,7 @@ func (o *auditOptions) run(cmd *cobra.Command, args []string) error {
 
 // options returns what the flags say about judging.
 func (o *auditOptions) options(cmd *cobra.Command) (audit.Options, error) {
-	opts := audit.Options{Profile: o.profile, Since: o.since.Time, Env: os.Environ()}
+	opts := audit.Options{Profile: o.profile.value, ForceProfile: o.profile.given, Since: o.since.Time, Env: os.Environ()}
 	opts.Dir, _ = existingDir(".") // Named transcripts can be audited from a deleted directory.
 	for _, flag := range []struct {
 		name, value string
@@ -181,7 +180,7 @@ func runAudit(cmd *cobra.Command, sources []audit.Source, opts audit.Options) au
 func (o *auditOptions) print(cmd *cobra.Command, r audit.Report) error {
 	var err error
 	if o.format == formatJSON {
-		err = writeAuditJSON(cmd.OutOrStdout(), r, o.profile)
+		err = writeAuditJSON(cmd.OutOrStdout(), r, o.profile.value)
 	} else {
 		err = newPage(cmd.OutOrStdout()).audit(r)
 	}

@@ -18,7 +18,7 @@ import (
 type checkOptions struct {
 	dir      string
 	worktree string
-	profile  policy.Profile
+	profile  optionalProfile
 	format   format
 	explain  bool
 }
@@ -112,7 +112,7 @@ func (o checkOptions) writeJSON(w io.Writer, guard *policy.Guard, verdict policy
 	r := report{
 		Decision: "deny",
 		Findings: orEmpty(verdict.Findings),
-		Profile:  o.profile,
+		Profile:  guard.Profile(),
 		Isolated: guard.Isolated(),
 		Worktree: guard.Worktree(),
 	}

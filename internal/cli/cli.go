@@ -94,11 +94,14 @@ func version() string {
 	return "(devel)"
 }
 
-// newGuard returns the guard of the agent whose checkout contains dir.
-func newGuard(dir string, profile policy.Profile, env []string) (*policy.Guard, error) {
+// newGuard returns the guard of the agent whose checkout contains dir, and
+// who has added the scratch worktrees.
+func newGuard(dir string, profile optionalProfile, env []string, scratch ...string) (*policy.Guard, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, fmt.Errorf("find wtguard's own binary: %w", err)
 	}
-	return policy.New(policy.Options{Worktree: dir, Profile: profile, Env: env, Executable: self})
+	return policy.New(policy.Options{
+		Worktree: dir, Profile: profile.value, ForceProfile: profile.given, Scratch: scratch, Env: env, Executable: self,
+	})
 }

@@ -29,7 +29,7 @@ var tour = []scene{
 }
 
 type demoOptions struct {
-	profile policy.Profile
+	profile optionalProfile
 	explain bool
 }
 

@@ -51,7 +51,7 @@ func TestRuleExamples(t *testing.T) {
 	}
 	expect := func(t *testing.T, rule policy.Rule, profile policy.Profile, command string, wantRefused bool) {
 		t.Helper()
-		guard, err := newGuard(repo.Own, profile, repo.Env())
+		guard, err := newGuard(repo.Own, optionalProfile{profile, true}, repo.Env())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,14 +11,29 @@ import (
 	"github.com/wtguard/wtguard/policy"
 )
 
-// profileFlag is the value of --profile.
-type profileFlag struct{ *policy.Profile }
+// An optionalProfile is the value of --profile. The zero value leaves the
+// choice to the configuration.
+type optionalProfile struct {
+	value policy.Profile
+	given bool
+}
 
-func (f profileFlag) Set(text string) error { return f.UnmarshalText([]byte(text)) }
-func (profileFlag) Type() string            { return "name" }
+func (p *optionalProfile) Set(text string) error {
+	p.given = true
+	return p.value.UnmarshalText([]byte(text))
+}
 
-func addProfileFlag(flags *pflag.FlagSet, profile *policy.Profile) {
-	flags.Var(profileFlag{profile}, "profile", "strict, or relaxed to allow reads")
+func (p *optionalProfile) String() string {
+	if !p.given {
+		return ""
+	}
+	return p.value.String()
+}
+
+func (*optionalProfile) Type() string { return "name" }
+
+func addProfileFlag(flags *pflag.FlagSet, profile *optionalProfile) {
+	flags.Var(profile, "profile", "strict, or relaxed to allow reads (default: as configured)")
 }
 
 // A format is the value of --format.

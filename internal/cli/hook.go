@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wtguard/wtguard/internal/client"
-	"github.com/wtguard/wtguard/policy"
 )
 
 // hookDeadline is far above any real call and below the clients' own timeouts,
@@ -21,7 +20,7 @@ const hookDeadline = 5 * time.Second
 
 type hookOptions struct {
 	client  string
-	profile policy.Profile
+	profile optionalProfile
 }
 
 func (o *hookOptions) addFlags(flags *pflag.FlagSet) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wtguard/wtguard/policy"
 )
 
 // A target is something that can be set up to call wtguard.
@@ -28,7 +27,7 @@ func targets() []target {
 // A setup says how a target is to call wtguard.
 type setup struct {
 	program string // an absolute path
-	profile policy.Profile
+	profile optionalProfile
 }
 
 // A plan is a change to one file.
@@ -151,8 +150,8 @@ func (p *page) diff(before, after string) {
 }
 
 // profileArgs returns the arguments that select a profile.
-func profileArgs(profile policy.Profile) []string {
-	if profile == policy.Strict {
+func profileArgs(profile optionalProfile) []string {
+	if !profile.given {
 		return nil
 	}
 	return []string{"--profile", profile.String()}

@@ -1,0 +1,217 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strconv"
+	"syscall"
+)
+
+// A Setting is one value of the effective configuration.
+type Setting struct {
+	// Key is as in the files: "profile", "rules.outside-read", "deny_read". Two
+	// more report trouble. With "ignored", Value says what a file may not set and
+	// why. With "error", it says why a file cannot be used; [New] returns that
+	// error if the agent is isolated.
+	Key string `json:"key"`
+	// Value is one pattern for a list, and "" for an empty list.
+	Value string `json:"value"`
+	// Source is "file:line", "default", or "--profile" for [Options.ForceProfile].
+	Source string `json:"source"`
+}
+
+// A level says what becomes of a rule's findings. A greater one is tighter.
+type level uint8
+
+const (
+	levelOff level = iota
+	levelWarn
+	levelDeny
+)
+
+var levelNames = [...]string{levelOff: "off", levelWarn: "warn", levelDeny: "deny"}
+
+// A list is one of the keys that hold patterns.
+type list uint8
+
+const (
+	allowRead list = iota
+	allowWrite
+	denyRead
+	protect
+	coordinators
+)
+
+var listNames = [...]string{
+	allowRead: "allow_read", allowWrite: "allow_write", denyRead: "deny_read", protect: "protect", coordinators: "coordinators",
+}
+
+func (l list) tightens() bool { return l == denyRead || l == protect }
+
+// A sourced is a value and where it was set. An empty source means the default.
+type sourced[T any] struct {
+	value  T
+	source string
+}
+
+// A config is what the files say together.
+type config struct {
+	profile        sourced[Profile]
+	levels         map[Rule]sourced[level]
+	lists          [len(listNames)][]pattern
+	ignoreCheckout sourced[bool]
+	notes          []Setting
+
+	userFile string
+	// files are the places looked in, and found those of them that hold a file.
+	files, found []string
+}
+
+// userConfigFile returns where the user's own file is, or "".
+func userConfigFile(getenv func(string) string) string {
+	// The XDG specification says to ignore a relative path.
+	if base := getenv("XDG_CONFIG_HOME"); path.IsAbs(base) {
+		return path.Join(base, "wtguard/config.toml")
+	}
+	if home := getenv("HOME"); path.IsAbs(home) {
+		return path.Join(home, ".config/wtguard/config.toml")
+	}
+	return ""
+}
+
+// configure reads the files, in the order in which they override each other.
+func (g *Guard) configure(opts Options) error {
+	c := &g.config
+	c.profile.value, c.userFile = opts.Profile, userConfigFile(g.getenv)
+	err := g.load(c.userFile, g.apply)
+	if g.layout != nil {
+		err = cmp.Or(err, g.load(path.Join(g.layout.CommonDir(), "wtguard.toml"), g.apply))
+	}
+	if opts.ForceProfile {
+		c.profile = sourced[Profile]{opts.Profile, "--profile"}
+	}
+	g.coordinates = g.layout != nil && g.listed(coordinators, g.Worktree())
+	if main := g.mainRoot(); main != "" && !c.ignoreCheckout.value {
+		err = cmp.Or(err, g.load(path.Join(main, ".wtguard.toml"), g.tighten))
+	}
+	return err
+}
+
+func (g *Guard) mainRoot() string {
+	if g.layout == nil {
+		return ""
+	}
+	main, _ := g.layout.Main()
+	return main.Root
+}
+
+// load hands each entry of a file to use. A missing file has none.
+func (g *Guard) load(file string, use func(entry)) error {
+	if file == "" {
+		return nil
+	}
+	c := &g.config
+	c.files = append(c.files, file)
+	data, err := g.disk.ReadFile(file, maxConfigSize+1)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	c.found = append(c.found, file)
+	var entries []entry
+	if err != nil {
+		err = fmt.Errorf("%s: %w", file, cmp.Or(errors.Unwrap(err), err))
+	} else {
+		entries, err = parseConfig(file, data)
+	}
+	if err != nil {
+		c.notes = append(c.notes, Setting{"error", err.Error(), file})
+		return fmt.Errorf("%w\nAgents in worktrees are stopped until a person mends or removes that file", err)
+	}
+	for _, e := range entries {
+		use(e)
+	}
+	return nil
+}
+
+// apply takes an entry as it stands.
+func (g *Guard) apply(e entry) {
+	c := &g.config
+	switch value := e.value.(type) {
+	case Profile:
+		c.profile = sourced[Profile]{value, e.source}
+	case ignoreCheckout:
+		c.ignoreCheckout = sourced[bool]{bool(value), e.source}
+	case ruleLevel:
+		if c.levels == nil {
+			c.levels = map[Rule]sourced[level]{}
+		}
+		c.levels[value.rule] = sourced[level]{value.level, e.source}
+	case listItem:
+		c.lists[value.list] = append(c.lists[value.list], g.compile(value, e.source))
+	}
+}
+
+// tighten takes an entry of the file that came with the repository. One that
+// would loosen is no error, since whether it does depends on the user's files.
+func (g *Guard) tighten(e entry) {
+	loosens := false
+	switch value := e.value.(type) {
+	case Profile:
+		if value == Relaxed && g.Profile() == Relaxed {
+			return
+		}
+		loosens = value == Relaxed
+	case ignoreCheckout:
+		loosens = true
+	case ruleLevel:
+		loosens = value.level < g.level(value.rule)
+	case listItem:
+		loosens = !value.list.tightens()
+	}
+	if !loosens {
+		g.apply(e)
+		return
+	}
+	g.config.notes = append(g.config.notes, Setting{"ignored", e.text + ": a file that comes with the repository may only tighten", e.source})
+}
+
+// Profile returns the profile in effect.
+func (g *Guard) Profile() Profile { return g.config.profile.value }
+
+// level returns the level that a rule is set to, or else has in the profile.
+func (g *Guard) level(rule Rule) level {
+	if set, ok := g.config.levels[rule]; ok {
+		return set.value
+	}
+	if g.Profile() == Relaxed && (rule == OutsideRead || rule == BraceExpansion || rule == UnquotedHeredoc) {
+		return levelOff
+	}
+	return levelDeny
+}
+
+// Settings returns the effective configuration: every key, and then what was
+// ignored or could not be read.
+func (g *Guard) Settings() []Setting {
+	c := &g.config
+	var settings []Setting
+	add := func(key, value, source string) {
+		settings = append(settings, Setting{key, value, cmp.Or(source, "default")})
+	}
+	add(profileKey, g.Profile().String(), c.profile.source)
+	for _, rule := range Rules() {
+		add(rulesKey+"."+string(rule.ID), levelNames[g.level(rule.ID)], c.levels[rule.ID].source)
+	}
+	for l, patterns := range c.lists {
+		if len(patterns) == 0 {
+			add(listNames[l], "", "")
+		}
+		for _, p := range patterns {
+			add(listNames[l], p.text, p.source)
+		}
+	}
+	add(ignoreCheckoutKey, strconv.FormatBool(c.ignoreCheckout.value), c.ignoreCheckout.source)
+	return append(settings, c.notes...)
+}
