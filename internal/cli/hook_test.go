@@ -29,16 +29,16 @@ func TestHookLargeWrite(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	claude, err := client.ByName("claude")
-	if err != nil {
-		t.Fatal(err)
-	}
 	content := strings.Repeat(`a line of the file\n`, 1<<20)
 	for dir, wantRefused := range map[string]bool{repo.Own: false, repo.Main: true} {
 		payload := fmt.Sprintf(`{"cwd":%q,"tool_name":"Write","tool_input":{"content":"%s","file_path":%q}}`,
 			repo.Own, content, dir+"/big.txt")
 		// Not through Main: under the race detector this may outlast the deadline.
-		reason, err := hookOptions{}.refusal(claude, strings.NewReader(payload))
+		_, request, err := client.Read("", strings.NewReader(payload), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		reason, err := hookOptions{}.refusal(request)
 		if err != nil || (reason != "") != wantRefused {
 			t.Errorf("20 MB to %s: got %q, %v", dir, reason, err)
 		}
