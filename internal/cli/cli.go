@@ -72,7 +72,7 @@ repository, or that it cannot trace.`,
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(auditCommand(), checkCommand(), demoCommand(), hookCommand(), installCommand(), rulesCommand(), uninstallCommand())
+	root.AddCommand(auditCommand(), checkCommand(), demoCommand(), doctorCommand(), hookCommand(), installCommand(), rulesCommand(), uninstallCommand())
 
 	// Left alone, cobra answers an unknown shell with its help and status 0.
 	root.InitDefaultCompletionCmd()

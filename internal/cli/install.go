@@ -8,144 +8,187 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wtguard/wtguard/internal/client"
 )
 
 // A target is something that can be set up to call wtguard.
 type target struct {
 	name, summary string
+	// present reports whether the target is meant when none is named. Nil means never.
+	present func(setup) bool
 	// install and uninstall only plan: they change nothing.
-	install   func(setup) (plan, error)
-	uninstall func() (plan, error)
+	install, uninstall func(setup) (plan, error)
 }
 
 func targets() []target {
-	return []target{
-		{"pre-commit", "git's hook: stop a commit after an escape", installPreCommit, uninstallPreCommit},
+	var all []target
+	for _, c := range client.All() {
+		all = append(all, clientTarget(c))
 	}
+	return append(all, target{
+		name: "pre-commit", summary: "git's hook in this repository: stop a commit after an escape",
+		install: installPreCommit, uninstall: func(setup) (plan, error) { return uninstallPreCommit() },
+	})
 }
 
-// A setup says how a target is to call wtguard.
+// A setup says where and how a target is to call wtguard.
 type setup struct {
 	program string // an absolute path
 	profile optionalProfile
+	project bool
 }
 
 // A plan is a change to one file.
 type plan struct {
 	path          string
 	before, after string
-	// notes say what else happens, and what the user must still do.
+	// notes say what else happens, and todo what the user must still do.
 	notes []string
+	todo  string
 	// apply is nil if there is nothing to do.
 	apply func() error
 }
 
 // An installer is the install or the uninstall command.
 type installer struct {
+	setup
+	dryRun bool
+
 	done, needless string // what to say before the path, after a change and without one
-	dryRun         bool
+	next           string // what to say last, after a change to a client
+	prepare        func(target) (plan, error)
 }
 
 func installCommand() *cobra.Command {
-	in := installer{done: "installed in", needless: "already installed in"}
-	var s setup
-	cmd := in.command("install", "Set wtguard up", func(t target) (_ plan, err error) {
-		if s.program, err = lastingProgram(); err != nil {
-			return plan{}, err
-		}
-		return t.install(s)
+	in := &installer{
+		done: "installed in", needless: "already installed in",
+		next: "Restart any agent that is running. 'wtguard doctor' tests the hooks.",
+	}
+	in.prepare = func(t target) (plan, error) { return t.install(in.setup) }
+	cmd := in.command(&cobra.Command{
+		Use:   "install [flags] [TARGET...]",
+		Short: "Add the hook to your agent clients",
+		Long: `Add wtguard's hook to the settings of agent clients. With no TARGET, that is each
+client whose program is on the PATH or whose configuration directory exists.
+
+The hook names this binary by its full path, and blocks the agent's calls if the
+binary is missing: after moving it, run install again. A later run replaces
+wtguard's entry, and one with nothing new changes nothing. Other keys, comments,
+layout, the file's mode and a symlink to it are kept. A file that is read-only
+or cannot be parsed is left alone.`,
+		Example: `  wtguard install
+  wtguard install --dry-run claude
+  wtguard install --project --profile relaxed codex
+  wtguard install pre-commit`,
+		PreRunE: func(*cobra.Command, []string) (err error) {
+			in.program, err = lastingProgram()
+			return err
+		},
 	})
-	addProfileFlag(cmd.Flags(), &s.profile)
+	addProfileFlag(cmd.Flags(), &in.profile)
 	completeFlags(cmd)
 	return cmd
 }
 
 func uninstallCommand() *cobra.Command {
-	in := installer{done: "removed from", needless: "not installed in"}
-	return in.command("uninstall", "Undo what install did", func(t target) (plan, error) { return t.uninstall() })
+	in := &installer{done: "removed from", needless: "not installed in", next: "Agents that are running keep the hook until they restart."}
+	in.prepare = func(t target) (plan, error) { return t.uninstall(in.setup) }
+	return in.command(&cobra.Command{
+		Use:   "uninstall [flags] [TARGET...]",
+		Short: "Undo what install did",
+		Long: `Take wtguard's hook out of the settings of agent clients, along with any key,
+file or directory that install made for it. What you have changed since stays.
+With no TARGET, that is each client on this machine, but not pre-commit.`,
+		Example: `  wtguard uninstall
+  wtguard uninstall --project --dry-run claude
+  wtguard uninstall pre-commit`,
+	})
 }
 
-func (in *installer) command(verb, short string, prepare func(target) (plan, error)) *cobra.Command {
-	long := []string{short + ". All else in the file is kept, and a second run changes nothing.", "", "Targets:"}
-	var names []string
+// command adds what the two commands share.
+func (in *installer) command(cmd *cobra.Command) *cobra.Command {
+	cmd.Long += "\n\nTargets, with the file for all projects and the one for --project:"
 	for _, t := range targets() {
-		names = append(names, t.name)
-		long = append(long, "  "+pad(t.name, 13)+t.summary)
+		cmd.ValidArgs = append(cmd.ValidArgs, t.name)
+		cmd.Long += "\n  " + pad(t.name, 12) + strings.ReplaceAll(t.summary, "\n", "\n"+spaces(14))
 	}
-	cmd := &cobra.Command{
-		Use:       verb + " [flags] TARGET...",
-		Short:     short,
-		Long:      strings.Join(long, "\n"),
-		Example:   fmt.Sprintf("  wtguard %[1]s pre-commit\n  wtguard %[1]s --dry-run pre-commit", verb),
-		ValidArgs: names,
-		Args: func(cmd *cobra.Command, args []string) error {
-			choice := "want " + strings.Join(names, " or ")
-			if len(args) == 0 {
-				return usageError(cmd, errors.New("no target: "+choice))
+	cmd.Long += `
+
+CLAUDE_CONFIG_DIR, CODEX_HOME, COPILOT_HOME and GEMINI_CLI_HOME are respected.
+
+Exit status: 0 done, 2 a target failed. The others are still done.`
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		for _, name := range args {
+			if !slices.Contains(cmd.ValidArgs, name) {
+				return usageError(cmd, fmt.Errorf("unknown target %q: want one of %s", name, strings.Join(cmd.ValidArgs, ", ")))
 			}
-			for _, name := range args {
-				if !slices.Contains(names, name) {
-					return usageError(cmd, fmt.Errorf("unknown target %q: %s", name, choice))
-				}
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			p := newPage(cmd.OutOrStdout())
-			var failures []error // One target's trouble does not hold up the others.
-			for _, t := range targets() {
-				if !slices.Contains(args, t.name) {
-					continue
-				}
-				change, err := prepare(t)
-				if err == nil {
-					err = in.carryOut(p, t.name, change)
-				}
-				if err != nil {
-					failures = append(failures, fmt.Errorf("%s: %w", t.name, err))
-				}
-			}
-			return errors.Join(append(failures, p.flush())...)
-		},
+		}
+		return nil
 	}
-	cmd.Flags().BoolVar(&in.dryRun, "dry-run", false, "show the change, and do not make it")
+	cmd.RunE = in.run
+	cmd.Flags().BoolVar(&in.dryRun, "dry-run", false, "show the change as a diff, and do not make it")
+	cmd.Flags().BoolVar(&in.project, "project", false, "use this repository's settings instead of the user's")
 	return cmd
 }
 
-func (in *installer) carryOut(p *page, name string, change plan) error {
-	label, path := p.paint(bold, name+": "), printable(change.path)
-	switch {
-	case change.apply == nil:
-		p.line(label, in.needless, " ", path)
-	case in.dryRun:
-		p.line(label, "would change ", path)
-		p.diff(change.before, change.after)
-	default:
-		if err := change.apply(); err != nil {
+func (in *installer) run(cmd *cobra.Command, names []string) error {
+	if in.project {
+		if _, _, err := projectRoots(); err != nil {
 			return err
 		}
-		p.line(label, in.done, " ", path)
 	}
-	for _, note := range change.notes {
-		p.paragraph(plain, "  ", plain, note)
+	chosen := slices.DeleteFunc(targets(), func(t target) bool {
+		return !slices.Contains(names, t.name) && (len(names) > 0 || t.present == nil || !t.present(in.setup))
+	})
+	p := newPage(cmd.OutOrStdout())
+	if len(chosen) == 0 {
+		const none = "no agent client was found on this machine"
+		if cmd.Name() == "install" {
+			return usageError(cmd, errors.New(none+": name one of "+strings.Join(cmd.ValidArgs, ", ")))
+		}
+		p.line("nothing to remove: ", none)
 	}
-	return nil
+	column := 0
+	for _, t := range chosen {
+		column = max(column, len(t.name+": "))
+	}
+	var failures []error // One target's trouble does not hold up the others.
+	changedClient := false
+	for _, t := range chosen {
+		change, err := in.prepare(t)
+		if err == nil && change.apply != nil && !in.dryRun {
+			err = change.apply()
+			changedClient = changedClient || err == nil && t.present != nil
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", t.name, err))
+			continue
+		}
+		in.show(p, pad(t.name+":", column), change)
+	}
+	if changedClient {
+		p.line()
+		p.paragraph(plain, "", faint, in.next)
+	}
+	return errors.Join(append(failures, p.flush())...)
 }
 
-// diff adds the lines between the first and the last that differ.
-func (p *page) diff(before, after string) {
-	removed, added := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
-	for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
-		removed, added = removed[1:], added[1:]
+func (in *installer) show(p *page, label string, change plan) {
+	name, path := p.paint(bold, label), printable(change.path)
+	switch {
+	case change.apply == nil:
+		p.line(name, in.needless, " ", path)
+	case in.dryRun:
+		p.line(name, p.paint(yellow, "would change"), " ", path)
+		p.diff(change.before, change.after)
+	default:
+		p.line(name, p.paint(green, in.done), " ", path)
 	}
-	for len(removed) > 0 && len(added) > 0 && removed[len(removed)-1] == added[len(added)-1] {
-		removed, added = removed[:len(removed)-1], added[:len(added)-1]
+	for _, note := range change.notes {
+		p.paragraph(plain, spaces(len(label)), plain, note)
 	}
-	for _, line := range removed {
-		p.line(p.paint(red, "- "+printable(strings.TrimRight(line, "\r\n"))))
-	}
-	for _, line := range added {
-		p.line(p.paint(green, "+ "+printable(strings.TrimRight(line, "\r\n"))))
+	if change.todo != "" {
+		p.paragraph(yellow, spaces(len(label))+"to do: ", plain, change.todo)
 	}
 }
 

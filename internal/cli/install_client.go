@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+
+	"github.com/wtguard/wtguard/internal/client"
+	"github.com/wtguard/wtguard/internal/doctor"
+	"github.com/wtguard/wtguard/internal/settings"
+	"github.com/wtguard/wtguard/internal/state"
+)
+
+// A clientInstaller plans the changes to one client's settings.
+type clientInstaller struct {
+	name string
+	client.Setup
+}
+
+func clientTarget(c client.Client) target {
+	in := clientInstaller{c.Name(), c.Setup()}
+	project, _ := in.ProjectFile("MAIN", "WORKTREE")
+	return target{
+		name:    in.name,
+		summary: pad(in.Title, 13) + in.UserFile([]string{"HOME=~"}) + "\n" + spaces(13) + project,
+		present: in.present, install: in.install, uninstall: in.uninstall,
+	}
+}
+
+func (in clientInstaller) present(s setup) bool {
+	if doctor.OnMachine(in.Setup, os.Environ()) {
+		return true
+	}
+	// A project's hook may outlast the client.
+	file, _, err := in.open(s)
+	return s.project && err == nil && len(file.Hooks(in.slot())) > 0
+}
+
+func (in clientInstaller) install(s setup) (plan, error) {
+	if !utf8.ValidString(s.program) {
+		return plan{}, fmt.Errorf("JSON cannot hold the path %s, which is not UTF-8: move wtguard", s.program)
+	}
+	file, reach, err := in.open(s)
+	if err != nil {
+		return plan{}, err
+	}
+	line := append(settings.Line{s.program, "hook", "--client", in.name}, profileArgs(s.profile)...)
+	slot := in.slot()
+	slot.Self = s.program
+	earlier := file.Hooks(slot)
+	if err := errors.Join(file.Require(in.Required), file.SetHook(slot, in.Entry(line.String()))); err != nil {
+		return plan{}, leftAlone(fmt.Errorf("%s: %w", file.Path, err))
+	}
+	p := settingsPlan(file)
+	if p.apply == nil {
+		return p, nil
+	}
+	for _, hook := range earlier {
+		p.notes = append(p.notes, "This replaces: "+hook.Line.String())
+	}
+	if reach != "" {
+		p.notes = append(p.notes, reach)
+	}
+	p.todo = in.Afterwards
+	return p, nil
+}
+
+func (in clientInstaller) uninstall(s setup) (plan, error) {
+	file, _, err := in.open(s)
+	if err != nil {
+		return plan{}, err
+	}
+	if len(file.Hooks(in.slot())) > 0 {
+		if err := errors.Join(file.RemoveHooks(in.slot()), file.Release()); err != nil {
+			return plan{}, leftAlone(fmt.Errorf("%s: %w", file.Path, err))
+		}
+	}
+	p := settingsPlan(file)
+	s.project = !s.project
+	if other, _, err := in.open(s); err == nil && other.Path != file.Path && len(other.Hooks(in.slot())) > 0 {
+		how := "without"
+		if s.project {
+			how = "with"
+		}
+		p.notes = append(p.notes, fmt.Sprintf("The hook is still in %s: uninstall %s --project to remove that.", other.Path, how))
+	}
+	return p, nil
+}
+
+func (in clientInstaller) slot() settings.Slot {
+	self, _ := os.Executable() // Without it, a hook is still known by its name.
+	return settings.Slot{Keys: in.Hooks, Self: self, Env: os.Environ()}
+}
+
+// open returns the settings file of the chosen scope, and a sentence on how far it reaches.
+func (in clientInstaller) open(s setup) (_ *settings.File, reach string, _ error) {
+	path := in.UserFile(os.Environ())
+	if s.project {
+		main, own, err := projectRoots()
+		if err != nil {
+			return nil, "", err
+		}
+		if path, reach = in.ProjectFile(main, own); !filepath.IsAbs(path) {
+			return nil, "", fmt.Errorf("%s reads a project's hooks from the main checkout, and none was found: leave out --project", in.Title)
+		}
+	} else if !filepath.IsAbs(path) {
+		return nil, "", fmt.Errorf("cannot find the settings of %s: HOME, or the client's own variable, must be an absolute path", in.Title)
+	}
+	store, _ := state.Locate(os.Getenv) // Without one, uninstall tidies less away.
+	file, err := settings.Open(path, store)
+	if err != nil {
+		return nil, "", leftAlone(err)
+	}
+	return file, reach, nil
+}
+
+// projectRoots returns the main checkout, or "" if there is none, and the current one.
+func projectRoots() (main, own string, err error) {
+	layout, err := currentLayout()
+	if err != nil {
+		return "", "", fmt.Errorf("--project needs a checkout to run in: %w", err)
+	}
+	if layout.Own().Root == layout.CommonDir() {
+		return "", "", errors.New("--project needs a checkout to run in, and this is a git directory")
+	}
+	checkout, _ := layout.Main()
+	return checkout.Root, layout.Own().Root, nil
+}
+
+func settingsPlan(file *settings.File) plan {
+	p := plan{path: file.Path, before: file.Original, after: file.Text()}
+	if file.Changed() {
+		p.apply = file.Save
+	}
+	return p
+}
+
+func leftAlone(err error) error { return fmt.Errorf("%w; the file was left as it is", err) }

@@ -1,0 +1,153 @@
+// Package doctor examines a machine and a repository: is the guard installed,
+// does it answer, and does anything in the layout undermine it.
+//
+// It changes nothing. The only programs that it runs are the installed hooks,
+// against a throw-away repository.
+package doctor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wtguard/wtguard/internal/githook"
+	"github.com/wtguard/wtguard/policy"
+)
+
+// Options says what to examine.
+type Options struct {
+	// Dir is the current directory, absolute and without symlinks.
+	Dir string
+	Env []string
+	// Self is the path of the running binary, and Name what a person types to run it.
+	Self, Name string
+	// Guard loads the guard of the agent whose checkout contains dir.
+	Guard func(dir string) (*policy.Guard, error)
+}
+
+// A Report is all that was found. In JSON, fields may be added, never removed.
+type Report struct {
+	// OK is set if no finding is a [Problem].
+	OK bool `json:"ok"`
+	// Layout is nil outside a repository, and if it cannot be read.
+	Layout   *Layout          `json:"layout"`
+	Config   []policy.Setting `json:"config"`
+	Clients  []Client         `json:"clients"`
+	Findings []Finding        `json:"findings"`
+}
+
+// A Severity says how much a finding matters.
+type Severity string
+
+// The severities. Only a problem fails the examination.
+const (
+	Problem Severity = "problem"
+	Warning Severity = "warning"
+	Note    Severity = "note"
+)
+
+// A Finding is something wrong or worth knowing, and what to do about it.
+type Finding struct {
+	ID       string   `json:"id"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	// Path is the file, directory or symlink at fault, if there is one.
+	Path string `json:"path,omitempty"`
+	// Fix says what to do, and Command does it, where one command can.
+	Fix     string `json:"fix,omitempty"`
+	Command string `json:"command,omitempty"`
+}
+
+// An exam is one run.
+type exam struct {
+	Options
+	Report
+	badConfig bool
+}
+
+// Run examines everything. What cannot be read becomes a finding.
+func Run(opts Options) Report {
+	e := &exam{Options: opts, Report: Report{Config: []policy.Setting{}, Findings: []Finding{}}}
+	for _, section := range []func(){e.examineLayout, e.examineEnvironment, e.examineConfig, e.examineClients} {
+		section()
+	}
+	order := []Severity{Problem, Warning, Note}
+	slices.SortStableFunc(e.Findings, func(a, b Finding) int {
+		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+	})
+	e.OK = e.Count(Problem) == 0
+	return e.Report
+}
+
+// Count returns how many findings have a severity.
+func (r Report) Count(severity Severity) (n int) {
+	for _, f := range r.Findings {
+		if f.Severity == severity {
+			n++
+		}
+	}
+	return n
+}
+
+func (e *exam) add(f Finding) {
+	if !slices.Contains(e.Findings, f) {
+		e.Findings = append(e.Findings, f)
+	}
+}
+
+func (e *exam) examineConfig() {
+	var all []policy.Setting
+	if guard, err := e.Guard(e.Dir); err == nil {
+		all = guard.Settings()
+	} else if !slices.ContainsFunc(e.Findings, func(f Finding) bool { return f.Message == err.Error() }) {
+		// Otherwise it is the layout that cannot be read, which has been reported.
+		all = []policy.Setting{{Key: "error", Value: err.Error()}}
+	}
+	for _, s := range all {
+		message := s.Value
+		if !strings.Contains(message, s.Source) {
+			message = s.Source + ": " + message
+		}
+		switch s.Key {
+		case "error":
+			e.badConfig = true
+			e.add(Finding{ID: "config", Severity: Problem, Message: message, Fix: "Correct the file. Until then the hook blocks the calls of agents in worktrees."})
+		case "ignored":
+			e.add(Finding{ID: "config-ignored", Severity: Warning, Message: message, Fix: "Remove it, or move it to your own configuration file."})
+		default:
+			e.Config = append(e.Config, s)
+		}
+	}
+}
+
+func (e *exam) examineEnvironment() {
+	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE"} {
+		if value := e.getenv(name); value != "" {
+			e.add(Finding{
+				ID: "git-environment", Severity: Problem,
+				Message: name + " is exported as " + value + ", so git uses that whichever checkout it runs in",
+				Fix:     "Unset it before you start an agent, and remove it from the file that exports it.",
+				Command: "unset " + name,
+			})
+		}
+	}
+	if logical := e.getenv("PWD"); logical != e.Dir && sameFile(logical, e.Dir) {
+		if link := firstSymlink("/", logical); link != "" {
+			e.add(Finding{
+				ID: "symlinked-path", Severity: Note, Path: link,
+				Message: "the current directory " + logical + " crosses the symlink " + describeLink(link) + ", so wtguard knows it as " + e.Dir,
+			})
+		}
+	}
+}
+
+func (e *exam) getenv(name string) (value string) {
+	for _, entry := range e.Env {
+		if v, ok := strings.CutPrefix(entry, name+"="); ok {
+			value = v
+		}
+	}
+	return value
+}
+
+// shell returns a command line for a finding.
+func shell(words ...string) string { return githook.Quote(words...) }

@@ -1,0 +1,226 @@
+package doctor
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/wtguard/wtguard/worktree"
+)
+
+// A Layout is the repository around the current directory.
+type Layout struct {
+	// GitDir is the shared git directory.
+	GitDir string `json:"git_dir"`
+	Bare   bool   `json:"bare"`
+	// Isolated is set if an agent in the current directory is guarded.
+	Isolated  bool       `json:"isolated"`
+	Checkouts []Checkout `json:"checkouts"`
+}
+
+// A Checkout is the main checkout or a linked worktree.
+type Checkout struct {
+	Root string `json:"root"`
+	// Branch is empty if HEAD is detached or cannot be read.
+	Branch  string `json:"branch"`
+	Main    bool   `json:"main"`
+	Own     bool   `json:"own"`
+	Locked  bool   `json:"locked"`
+	Missing bool   `json:"missing"`
+	Broken  bool   `json:"broken"`
+}
+
+func (e *exam) examineLayout() {
+	layout, err := worktree.Open(e.Dir, nil)
+	if errors.Is(err, worktree.ErrNoRepository) {
+		return
+	}
+	var checkouts []worktree.Checkout
+	if err == nil {
+		checkouts, err = layout.Checkouts()
+	}
+	if err != nil {
+		e.add(Finding{
+			ID: "git-file", Severity: Problem, Message: err.Error(),
+			Fix:     "If this is a worktree whose .git file is broken or whose repository has moved, run this in the main checkout.",
+			Command: "git worktree repair",
+		})
+		return
+	}
+	e.Layout = &Layout{GitDir: layout.CommonDir(), Bare: layout.Bare(), Isolated: layout.Isolated(), Checkouts: []Checkout{}}
+	for _, c := range checkouts {
+		shown := Checkout{Root: c.Root, Branch: layout.Branch(c), Main: c.Main, Own: c.Root == layout.Own().Root, Missing: !exists(c.Root)}
+		shown.Locked = c.GitDir != "" && exists(filepath.Join(c.GitDir, "locked"))
+		switch {
+		case shown.Missing && !shown.Locked:
+			e.add(Finding{
+				ID: "missing-worktree", Severity: Warning, Path: c.Root,
+				Message: "the worktree " + c.Root + " is gone, but git still keeps its branch for it",
+				Fix:     "If it has moved, run 'git worktree repair' in its new place. Otherwise forget it.",
+				Command: e.git("worktree", "prune"),
+			})
+		case !shown.Missing && c.GitDir != layout.CommonDir():
+			shown.Broken = e.examineGitFile(c)
+		}
+		e.Layout.Checkouts = append(e.Layout.Checkouts, shown)
+	}
+	e.examineGitConfig(layout, checkouts)
+	e.examineWorktreeFolders()
+	e.examineLinks()
+}
+
+// git returns a git command that works however broken the checkouts are.
+func (e *exam) git(args ...string) string {
+	return shell(append([]string{"git", "-C", e.Layout.GitDir}, args...)...)
+}
+
+// roots returns the main checkout and the own one. Either may be "".
+func (e *exam) roots() (main, own string) {
+	if e.Layout == nil {
+		return "", ""
+	}
+	for _, c := range e.Layout.Checkouts {
+		if c.Main {
+			main = c.Root
+		}
+		if c.Own {
+			own = c.Root
+		}
+	}
+	return main, own
+}
+
+// examineGitFile reports whether a linked worktree and its admin directory fail to point at each other.
+func (e *exam) examineGitFile(c worktree.Checkout) (broken bool) {
+	path := filepath.Join(c.Root, ".git")
+	f := Finding{ID: "git-file", Severity: Problem, Path: path, Fix: "Let git write it again.", Command: e.git("worktree", "repair")}
+	const astray = ", so git there fails or acts on another checkout"
+	target, isPointer := readPointer(path, "gitdir: ")
+	recorded, _ := readPointer(filepath.Join(c.GitDir, "gitdir"), "")
+	switch {
+	case c.GitDir == "" || !exists(c.GitDir):
+		f.Message = "the repository has no record of " + c.Root + ": it is a copy of a worktree, or was pruned" + astray
+		f.Fix, f.Command = "Make a new worktree with 'git worktree add', and move your changes into it.", ""
+	case !exists(path):
+		f.Message = path + " is missing" + astray
+	case isDir(path):
+		f.Message = path + " is a directory, so git there acts on another repository"
+		f.Fix = "Move that directory away, then let git write the file again."
+	case !isPointer:
+		f.Message = path + ` has no "gitdir:" line` + astray
+	case !sameFile(target, c.GitDir):
+		f.Message = path + " points to " + target + " instead of " + c.GitDir + astray
+	case !sameFile(recorded, path):
+		f.Message = "the worktree " + c.Root + " has moved: git looks for it at " + filepath.Dir(recorded)
+		f.Fix, f.Command = "Tell git its new place.", e.git("worktree", "repair", c.Root)
+	default:
+		return false
+	}
+	e.add(f)
+	return true
+}
+
+// readPointer returns the path that a file holds after a prefix.
+func readPointer(file, prefix string) (string, bool) {
+	path, ok := strings.CutPrefix(strings.TrimRight(readText(file), "\r\n"), prefix)
+	return resolveFrom(filepath.Dir(file), path), ok && path != ""
+}
+
+// examineGitConfig looks for the settings that detach a checkout from its files.
+func (e *exam) examineGitConfig(layout *worktree.Layout, checkouts []worktree.Checkout) {
+	sharedFile := filepath.Join(layout.CommonDir(), "config")
+	shared, err := layout.Config()
+	if err != nil {
+		e.add(Finding{ID: "git-config", Severity: Problem, Path: sharedFile, Message: err.Error(), Fix: "Correct " + sharedFile + "."})
+		return
+	}
+	main, _ := e.roots()
+	perWorktree := shared.Bool("extensions.worktreeconfig")
+	if !layout.Bare() {
+		e.examineCore(sharedFile, shared, main)
+	}
+	if !perWorktree {
+		return
+	}
+	// With that extension, git no longer keeps these two from the linked worktrees.
+	tree, hasTree := shared.Get("core.worktree")
+	for _, setting := range []struct {
+		id, key, value string
+		leaks          bool
+	}{
+		{"core-bare", "core.bare", "true", layout.Bare() && shared.Bool("core.bare")},
+		{"core-worktree", "core.worktree", tree, hasTree && sameFile(resolveFrom(layout.CommonDir(), tree), main) && len(checkouts) > 1},
+	} {
+		if setting.leaks {
+			e.add(Finding{
+				ID: setting.id, Severity: Problem, Path: sharedFile,
+				Message: setting.key + " is set in " + sharedFile + " along with extensions.worktreeConfig, so it applies to every worktree",
+				Fix:     "Move it to config.worktree.",
+				Command: shell("git", "config", "--file", sharedFile+".worktree", setting.key, setting.value) + " && " + unset(sharedFile, setting.key),
+			})
+		}
+	}
+	for _, c := range checkouts {
+		if c.GitDir != "" {
+			file := filepath.Join(c.GitDir, "config.worktree")
+			config, _ := worktree.ParseConfig(readText(file)) // What precedes a fault still tells.
+			e.examineCore(file, config, c.Root)
+		}
+	}
+}
+
+// examineCore checks a config file that applies to the checkout at root, which is "" if unknown.
+func (e *exam) examineCore(file string, config worktree.Config, root string) {
+	if config.Bool("core.bare") {
+		e.add(Finding{
+			ID: "core-bare", Severity: Problem, Path: file,
+			Message: "core.bare is true in " + file + ", so git refuses to work in " + root,
+			Fix:     "Set it back. A 'git init' with GIT_DIR exported is the usual cause.",
+			Command: shell("git", "config", "--file", file, "core.bare", "false"),
+		})
+	}
+	tree, ok := config.Get("core.worktree")
+	if tree = resolveFrom(filepath.Dir(file), tree); ok && root != "" && !sameFile(tree, root) {
+		e.add(Finding{
+			ID: "core-worktree", Severity: Problem, Path: file,
+			Message: "core.worktree in " + file + " makes git in " + root + " act on the files in " + tree,
+			Fix:     "Remove the setting.",
+			Command: unset(file, "core.worktree"),
+		})
+	}
+}
+
+// unset runs from the root directory, since git would not start in a checkout that the setting breaks.
+func unset(file, key string) string {
+	return shell("git", "-C", "/", "config", "--file", file, "--unset-all", key)
+}
+
+func resolveFrom(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// readText returns the content of a regular file, or "".
+func readText(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, _ := os.ReadFile(path)
+	return strings.TrimPrefix(string(data), "\uFEFF")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isDir(path string) bool { return exists(path + "/.") }
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
+}

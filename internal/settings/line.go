@@ -1,0 +1,66 @@
+package settings
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/wtguard/wtguard/internal/githook"
+)
+
+// A Line is a command that runs wtguard's hook: the program and its arguments.
+type Line []string
+
+// String returns the line as a shell reads it.
+func (l Line) String() string { return githook.Quote(l...) }
+
+// Flag returns the value that the line gives a flag such as "--profile", or "".
+func (l Line) Flag(name string) (value string) {
+	for i, word := range l {
+		if attached, ok := strings.CutPrefix(word, name+"="); ok {
+			value = attached
+		} else if word == name && i+1 < len(l) {
+			value = l[i+1]
+		}
+	}
+	return value
+}
+
+// runsHook reports whether the program is a wtguard, by its name or because it is self.
+func (l Line) runsHook(self string) bool {
+	return len(l) > 1 && l[1] == "hook" && (l[0] == self || strings.HasPrefix(filepath.Base(l[0]), "wtguard"))
+}
+
+// parseLine returns the words of a simple command, which may be followed by a
+// fallback that fails closed. Anything more is the user's own script, and gives nil.
+func parseLine(command string, env []string) Line {
+	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil || len(file.Stmts) != 1 {
+		return nil
+	}
+	stmt := file.Stmts[0]
+	if either, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && either.Op == syntax.OrStmt &&
+		strings.Contains(command[either.Y.Pos().Offset():], "exit 2") {
+		stmt = either.X
+	}
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Assigns)+len(stmt.Redirs) > 0 || stmt.Background || stmt.Negated || hasProcess(call) {
+		return nil
+	}
+	words, err := expand.Fields(&expand.Config{Env: expand.ListEnviron(env...)}, call.Args...)
+	if err != nil {
+		return nil
+	}
+	return words
+}
+
+// hasProcess reports whether there is a process substitution, on which expansion would panic.
+func hasProcess(call *syntax.CallExpr) bool {
+	return slices.ContainsFunc(slices.Collect(syntax.Preorder(call)), func(node syntax.Node) bool {
+		_, ok := node.(*syntax.ProcSubst)
+		return ok
+	})
+}
