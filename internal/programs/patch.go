@@ -90,26 +90,3 @@ func patchedFiles(diff string, strip int) []sh.Word {
 	slices.Sort(files)
 	return slices.Compact(files)
 }
-
-// applyPatch models Codex's editing tool, whose patch is an argument or its input.
-func applyPatch(c *call) sh.Result {
-	text, ok := sh.Word(c.operand(0)), len(c.operands) > 0
-	if !ok {
-		text, ok = c.Input()
-	}
-	if !ok || !text.Bounded() {
-		c.Untraceable(c.here(""), "the patch is not known, so neither are the files it changes")
-		return sh.Result{}
-	}
-	for line := range strings.Lines(string(text)) {
-		header, name, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		file := sh.Arg{Word: sh.Word(strings.TrimSpace(name)), Span: c.Span()}
-		switch header {
-		case "*** Add File", "*** Update File", "*** Move to":
-			c.change(sh.Write, sh.Single, file)
-		case "*** Delete File":
-			c.change(sh.Replace, sh.Single, file)
-		}
-	}
-	return sh.Result{}
-}

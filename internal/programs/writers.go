@@ -76,7 +76,7 @@ func writer(name string) entry {
 		return entry{compressOptions, compress}
 	case "patch":
 		return entry{patchOptions, patch}
-	case "apply_patch":
+	case "apply_patch", "applypatch":
 		return entry{"ordered", applyPatch}
 	case "curl":
 		return entry{curlOptions, curl}
