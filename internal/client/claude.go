@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 
+	"github.com/wtguard/wtguard/internal/transcript"
 	"github.com/wtguard/wtguard/policy"
 )
 
@@ -71,6 +71,9 @@ func (claude) Deny(reason string) []byte {
 }
 
 func (claude) Decode(payload Object, env []string) (Request, error) {
+	if editor := foreignEditor(payload); editor != "" {
+		return Request{}, unsupportedError(editor)
+	}
 	name, err := toolName(payload, claudeEvent, "tool_name")
 	tool := findTool(claudeTools, name)
 	if err != nil || tool == nil {
@@ -100,6 +103,28 @@ func (claude) Decode(payload Object, env []string) (Request, error) {
 	env = without(env, claudeProjectDir, "OLDPWD")
 	return Request{Calls: []policy.Call{call}, Worktree: worktree, Env: env}, nil
 }
+
+// foreignEditor names the editor that sent payload, if it is one of those that
+// load Claude Code's settings but have tools of their own.
+func foreignEditor(payload Object) string {
+	switch {
+	case payload.Has("cursor_version"):
+		return "Cursor"
+	case payload.is("tool_name", "run_in_terminal"):
+		return "VS Code"
+	}
+	return ""
+}
+
+// An unsupportedError warns without blocking, which would make the editor
+// useless everywhere to someone who only guards Claude Code.
+type unsupportedError string
+
+func (e unsupportedError) Error() string {
+	return string(e) + " is not supported, so its calls are not judged"
+}
+
+func (unsupportedError) Is(target error) bool { return target == ErrOtherEvent }
 
 // A claudeSession is what a payload reveals of where its agent belongs. No
 // field says so: cwd follows the agent's cd, and the project directory stays
@@ -183,34 +208,12 @@ func (s claudeSession) directory() string {
 	return s.cwd
 }
 
-// isFolderOf reports whether folder is claudeFolder(dir). Its length rules out
+// isFolderOf reports whether folder holds dir's sessions. Its length rules out
 // most directories, each of whose names would claim fresh pages of the heap.
 func isFolderOf(folder, dir string) bool {
 	units := 0
 	for _, r := range dir {
 		units += utf16.RuneLen(r)
 	}
-	return (units == len(folder) || units > maxFolderLen) && claudeFolder(dir) == folder
-}
-
-// maxFolderLen is where the client cuts a folder's name and adds a hash.
-const maxFolderLen = 200
-
-// claudeFolder returns the name of the folder that holds the transcripts of
-// sessions in dir. Like the client, it counts in UTF-16 code units.
-func claudeFolder(dir string) string {
-	name := make([]byte, 0, len(dir))
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(dir)) {
-		hash = 31*hash + int32(unit)
-		if 'a' <= unit && unit <= 'z' || 'A' <= unit && unit <= 'Z' || '0' <= unit && unit <= '9' {
-			name = append(name, byte(unit))
-		} else {
-			name = append(name, '-')
-		}
-	}
-	if len(name) <= maxFolderLen {
-		return string(name)
-	}
-	return string(name[:maxFolderLen]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+	return (units == len(folder) || units > transcript.MaxFolderLen) && transcript.ClaudeFolder(dir) == folder
 }

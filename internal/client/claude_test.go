@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wtguard/wtguard/internal/transcript"
 	"github.com/wtguard/wtguard/policy"
 )
 
@@ -123,7 +124,7 @@ func TestClaudeWorktree(t *testing.T) {
 		{"plain subagent without a record", main, byHand, byHand, noRecord, byHand},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			session := filepath.Join(t.TempDir(), claudeFolder(tt.session), "s")
+			session := filepath.Join(t.TempDir(), transcript.ClaudeFolder(tt.session), "s")
 			agentID := ""
 			if tt.record != "" {
 				agentID = "a1"
@@ -173,8 +174,8 @@ func TestClaudeFolder(t *testing.T) {
 		"/var/tmp/long/" + strings.Repeat("é😀x", 30) + "/" + strings.Repeat("d", 100): "-var-tmp-long-" +
 			strings.Repeat("---x", 30) + "-" + strings.Repeat("d", 65) + "-fhuayr",
 	} {
-		if got := claudeFolder(dir); got != want {
-			t.Errorf("claudeFolder(%q) = %q, want %q", dir, got, want)
+		if got := transcript.ClaudeFolder(dir); got != want {
+			t.Errorf("transcript.ClaudeFolder(%q) = %q, want %q", dir, got, want)
 		}
 	}
 }

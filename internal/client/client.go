@@ -20,8 +20,8 @@ import (
 // file even if JSON spells every byte with six.
 const MaxPayload = 128 << 20
 
-// ErrOtherEvent reports a well-formed payload that announces no tool call, so
-// that there is nothing to stop.
+// ErrOtherEvent reports a well-formed payload that announces no tool call of a
+// supported client, so that there is nothing to stop.
 var ErrOtherEvent = errors.New("the hook is installed for the wrong event")
 
 // A Client is one coding agent's side of the hook.

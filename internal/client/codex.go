@@ -48,7 +48,24 @@ func (codex) Decode(payload Object, env []string) (Request, error) {
 		request.Calls = []policy.Call{call}
 		return request, nil
 	}
-	request.Calls = []policy.Call{{Kind: policy.Shell, Dir: cwd, Command: text}}
+	transcript, transcriptErr := payload.OptionalString("transcript_path")
+	id, idErr := payload.OptionalString("tool_use_id")
+	if err := cmp.Or(transcriptErr, idErr); err != nil {
+		return Request{}, err
+	}
+	request.Findings = openShells(text)
+	dirs, err := codexWorkdirs(transcript, id, text, cwd)
+	if err != nil {
+		dirs = []string{cwd}
+		request.Findings = append(request.Findings, policy.Finding{
+			Rule:    policy.Untraceable,
+			Message: "this version of Codex does not pass on a command's directory, and " + err.Error(),
+			Hint:    "make the call again with cmd and workdir written out, or ask the user to update Codex to 0.166 or later",
+		})
+	}
+	for _, dir := range dirs {
+		request.Calls = append(request.Calls, policy.Call{Kind: policy.Shell, Dir: dir, Command: text})
+	}
 	return request, nil
 }
 

@@ -116,7 +116,7 @@ func (c *claude) subagentRoot(v value, cwd string) string {
 	if i := strings.LastIndex(c.path, "/subagents/"); i >= 0 {
 		session = c.path[:i]
 	}
-	if filepath.Base(filepath.Dir(session)) == claudeFolder(cwd) {
+	if filepath.Base(filepath.Dir(session)) == ClaudeFolder(cwd) {
 		return cwd
 	}
 	return cmp.Or(directoryAt(session+".jsonl", v.get("timestamp").time()), cwd)

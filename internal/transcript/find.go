@@ -152,11 +152,11 @@ func (f *finder) files(dir string, extensions ...string) []string {
 func (f *finder) claude(projects string) {
 	var own, near []string
 	for _, root := range f.roots {
-		own = append(own, claudeFolder(root))
+		own = append(own, ClaudeFolder(root))
 	}
 	for _, dir := range f.related {
-		name := claudeFolder(dir)
-		near = append(near, name[:min(len(name), maxFolderLen)])
+		name := ClaudeFolder(dir)
+		near = append(near, name[:min(len(name), MaxFolderLen)])
 	}
 	for _, folder := range f.folders(projects) {
 		if !slices.ContainsFunc(near, func(name string) bool { return strings.HasPrefix(folder, name) || strings.HasPrefix(name, folder+"-") }) {

@@ -63,12 +63,13 @@ func expandTilde(path, home string) string {
 	return path
 }
 
-// maxFolderLen is where Claude Code cuts a folder's name and adds a hash.
-const maxFolderLen = 200
+// MaxFolderLen is where Claude Code cuts a folder's name and adds a hash.
+const MaxFolderLen = 200
 
-// claudeFolder returns the name of the folder for the sessions in dir.
-func claudeFolder(dir string) string {
-	var name []byte
+// ClaudeFolder returns the name of the folder for the sessions in dir. Like the
+// client, it counts in UTF-16 code units.
+func ClaudeFolder(dir string) string {
+	name := make([]byte, 0, len(dir))
 	var hash int32
 	for _, unit := range utf16.Encode([]rune(dir)) {
 		hash = 31*hash + int32(unit)
@@ -77,10 +78,10 @@ func claudeFolder(dir string) string {
 		}
 		name = append(name, byte(unit))
 	}
-	if len(name) <= maxFolderLen {
+	if len(name) <= MaxFolderLen {
 		return string(name)
 	}
-	return string(name[:maxFolderLen]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+	return string(name[:MaxFolderLen]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
 }
 
 func isAlphanumeric(c byte) bool {

@@ -138,7 +138,7 @@ func TestFind(t *testing.T) {
 	write(t, wt+"/.git", "gitdir: "+main+"/.git/worktrees/task\n")
 	write(t, main+"/.git/worktrees/task/commondir", "../..\n")
 	put := func(path, text string) string { return write(t, base+"/"+path, text) }
-	folder := func(dir string) string { return "cc/projects/" + claudeFolder(dir) }
+	folder := func(dir string) string { return "cc/projects/" + ClaudeFolder(dir) }
 	want := []string{
 		put(folder(wt)+"/own.jsonl", bash("a", wt, "ls")),
 		put(folder(wt+"/sub")+"/below.jsonl", bash("a", wt+"/sub", "ls")),
