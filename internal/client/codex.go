@@ -60,7 +60,7 @@ func (codex) Decode(payload Object, env []string) (Request, error) {
 		request.Findings = append(request.Findings, policy.Finding{
 			Rule:    policy.Untraceable,
 			Message: "this version of Codex does not pass on a command's directory, and " + err.Error(),
-			Hint:    "make the call again with cmd and workdir written out, or ask the user to update Codex to 0.166 or later",
+			Hint:    "Make the call again with cmd and workdir written out, or ask the user to update Codex to 0.166 or later.",
 		})
 	}
 	for _, dir := range dirs {

@@ -40,7 +40,7 @@ func openShells(command string) []policy.Finding {
 	return []policy.Finding{{
 		Rule:    policy.Untraceable,
 		Message: "this opens an interactive shell, and what is typed into it cannot be checked",
-		Hint:    "run each command as a call of its own",
+		Hint:    "Run each command as a call of its own.",
 		Line:    strings.Count(before, "\n") + 1,
 		Column:  utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1,
 		Start:   start, End: end,
