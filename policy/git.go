@@ -35,6 +35,9 @@ func (j *judge) runGit(c *shellparse.Command) shellparse.Result {
 			g.checkChange(change)
 		}
 	}
+	if inv.Name == "commit" && g.isShared(inv.Repository.CommonDir.Path) {
+		j.checkConfigEnv(c)
+	}
 	return inv.Run()
 }
 
@@ -56,7 +59,7 @@ func (j *judge) checkGitEnv(c *shellparse.Command) {
 
 func (g gitRun) report(at shellparse.Span, f Finding) { g.refuse(at, g.cmd.Origin(), f) }
 
-// checkAim applies the git-redirect rule, and reports whether the run passes it.
+// checkAim applies the git-redirect rule, and reports whether the run may go on.
 func (g gitRun) checkAim() bool {
 	r := g.repo
 	if r.GitDir.Path != "" {
@@ -71,8 +74,9 @@ func (g gitRun) checkAim() bool {
 	}
 	for _, place := range []gitredirect.Place{r.WorkTree, r.GitDir, r.CommonDir, r.Index, r.Objects} {
 		if place.Path == shellparse.Anything && (g.writes || place.Selector != "") {
-			g.refuseUnknown(place)
-			return false
+			if g.refuseUnknown(place); g.guard.level(Untraceable) == levelDeny {
+				return false
+			}
 		}
 	}
 	for _, aim := range []struct {
@@ -87,7 +91,7 @@ func (g gitRun) checkAim() bool {
 	} {
 		if aim.owner.Protected() {
 			g.refuseAim(aim.place, aim.owner)
-			return false
+			return g.guard.level(GitRedirect) != levelDeny
 		}
 	}
 	return true

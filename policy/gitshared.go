@@ -225,6 +225,7 @@ func (g gitRun) adoptScratch(c gitredirect.Change) {
 		return
 	}
 	root := c.Target.String()
+	g.checkCoordinator(c.Span, g.cmd.Origin(), root)
 	owner := g.owner(root)
 	if !owner.Protected() || owner.Kind == worktree.MainCheckout && worktree.InWorktreeFolder(owner.Root, root) {
 		g.adopt(c.Target)

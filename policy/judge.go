@@ -29,15 +29,18 @@ type judge struct {
 	added    []string          // those of them that are new and fully known
 	running  *run              // the innermost program being modelled
 	copies   map[string]string // scripts as the main checkout has them
+	searched int               // directory entries seen in looking for listed files
 	compared int               // files seen in looking for hard links
 }
 
 // A run is what a program has been seen to do so far.
 type run struct {
+	cmd   *shellparse.Command
 	step  int // its place in the explanation
 	works bool
 	// near holds the trusted files that it may have put in place by changing a directory above them.
-	near []nearMiss
+	near    []nearMiss
+	anchors []movedAnchor
 }
 
 func (g *Guard) newJudge(call Call) *judge {
@@ -76,7 +79,9 @@ func (j *judge) powerShell() {
 		j.refuse(whole, shellparse.Origin{}, Finding{
 			Rule: Untraceable, Message: "cannot trace this: it is PowerShell", Hint: "Use the Bash tool instead.",
 		})
-		return
+		if len(j.findings) > 0 {
+			return
+		}
 	}
 	words := strings.FieldsFunc(j.call.Command, func(r rune) bool { return strings.ContainsRune(" \t\r\n;|&()<>{},'\"", r) })
 	slices.Sort(words)
@@ -88,7 +93,10 @@ func (j *judge) powerShell() {
 	inner.run()
 	for _, f := range inner.findings {
 		f.Suggestion = ""
-		j.refuse(whole, shellparse.Origin{}, f)
+		j.refuseFirmly(whole, shellparse.Origin{}, f)
+	}
+	for _, f := range inner.warnings {
+		j.record(&j.warnings, whole, shellparse.Origin{}, f)
 	}
 }
 
@@ -128,7 +136,7 @@ func searchRoot(pattern string) string {
 
 // Run implements [shellparse.Handler].
 func (j *judge) Run(c *shellparse.Command) (result shellparse.Result) {
-	outer, this := j.running, &run{step: j.beginStep(c)}
+	outer, this := j.running, &run{cmd: c, step: j.beginStep(c)}
 	j.running = this
 	defer func() { j.running = outer }()
 	if name := c.Name(); name == "git" || strings.HasPrefix(name, "git-") {
@@ -136,7 +144,11 @@ func (j *judge) Run(c *shellparse.Command) (result shellparse.Result) {
 	} else if result = programs.Run(c); this.works {
 		j.checkGitEnv(c)
 	}
+	if c.Name() == "wtguard" && slices.ContainsFunc(c.Args, func(a shellparse.Arg) bool { return a.Word == "exec" }) {
+		j.checkConfigEnv(c)
+	}
 	j.checkPlanted(c, this.near)
+	j.checkAnchors(c, this.anchors)
 	return result
 }
 
@@ -144,8 +156,8 @@ func (j *judge) Run(c *shellparse.Command) (result shellparse.Result) {
 func (j *judge) Problem(p shellparse.Problem) {
 	f := Finding{Rule: Untraceable, Message: "cannot trace this: " + p.Reason, Hint: untraceableHint(p)}
 	switch {
-	case p.Kind == shellparse.Untraceable:
-	case j.guard.Profile() == Relaxed:
+	case isPersonal(p):
+		j.refuseFirmly(p.Span, p.Origin, f)
 		return
 	case p.Kind == shellparse.Braces:
 		f = Finding{Rule: BraceExpansion, Message: "brace expansion hides the words that a command gets", Hint: "Write the words out, or quote the braces if they are text."}
@@ -160,11 +172,26 @@ func (j *judge) Problem(p shellparse.Problem) {
 	}
 }
 
-// refuse records a finding at a place in the command, and reports whether it is new.
+// refuse records a finding at a place in the command, at its rule's level. It
+// reports whether that made a new refusal.
 func (j *judge) refuse(at shellparse.Span, origin shellparse.Origin, f Finding) bool {
+	level := j.guard.level(f.Rule)
+	if level == levelWarn {
+		f.Suggestion = ""
+		j.record(&j.warnings, at, origin, f)
+	}
+	return level == levelDeny && j.record(&j.findings, at, origin, f)
+}
+
+// refuseFirmly refuses whatever the rule's level, for what would let the agent loosen the guard.
+func (j *judge) refuseFirmly(at shellparse.Span, origin shellparse.Origin, f Finding) {
+	j.record(&j.findings, at, origin, f)
+}
+
+func (j *judge) record(list *[]Finding, at shellparse.Span, origin shellparse.Origin, f Finding) bool {
 	f.Start, f.End, f.Script, f.ScriptLine = at.Start, at.End, origin.Script, origin.Line
 	isStyle := f.Rule == Untraceable || f.Rule == BraceExpansion || f.Rule == UnquotedHeredoc
-	if len(j.findings) == maxFindings || isStyle && j.forgives(origin) || slices.ContainsFunc(j.findings, f.repeats) {
+	if len(*list) == maxFindings || isStyle && j.forgives(origin) || slices.ContainsFunc(*list, f.repeats) {
 		return false
 	}
 	if command := j.call.Command; command != "" {
@@ -172,7 +199,7 @@ func (j *judge) refuse(at shellparse.Span, origin shellparse.Origin, f Finding) 
 		f.Line = strings.Count(before, "\n") + 1
 		f.Column = utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
 	}
-	j.findings = append(j.findings, f)
+	*list = append(*list, f)
 	return true
 }
 

@@ -15,7 +15,9 @@ func (j *judge) Effect(e shellparse.Effect) {
 	if e.Op == shellparse.Work && j.running != nil {
 		j.running.works = true
 	}
-	if !e.Op.Changes() && j.guard.Profile() == Relaxed && !j.explains {
+	j.checkDeniedRead(e)
+	checksRead := e.Op == shellparse.Look && j.guard.Profile() == Strict || e.Op == shellparse.Read && j.guard.level(OutsideRead) != levelOff
+	if !e.Op.Changes() && !checksRead && !j.explains {
 		return
 	}
 	// A relative word is taken for a path only if its directory exists.
@@ -29,7 +31,7 @@ func (j *judge) Effect(e shellparse.Effect) {
 	switch {
 	case e.Op.Changes():
 		j.checkChange(e, owner)
-	case j.guard.Profile() == Strict:
+	case checksRead:
 		j.checkRead(e, owner)
 	}
 }
@@ -75,31 +77,47 @@ func (j *judge) reached(t shellparse.Target, counts func(worktree.Owner) bool) (
 }
 
 func (j *judge) checkChange(e shellparse.Effect, owner worktree.Owner) {
-	if owner.Protected() {
-		j.refuseChange(e, owner)
+	g := j.guard
+	if rule, ok := j.checkOwner(e, owner); ok && g.level(rule) == levelDeny {
 		return
 	}
-	if inside, ok := j.reached(e.Target, worktree.Owner.Protected); ok {
+	if e.Op != shellparse.Work {
+		j.checkTrusted(e, owner)
+		j.noteAnchors(e)
+	}
+	if e.Op != shellparse.Mention && e.Target.Missing > 0 && owner.Kind != worktree.Self {
+		j.checkCoordinator(e.Path.Span, e.Origin, e.Target.Path)
+	}
+	if e.Op == shellparse.Write && e.Target.Missing == 0 && e.Target.Below == "" && !g.allowsWrite(e.Target.Path) {
+		j.checkHardLink(e)
+	}
+}
+
+// checkOwner reports a change to what is not the agent's, and returns the rule that it breaks.
+func (j *judge) checkOwner(e shellparse.Effect, owner worktree.Owner) (Rule, bool) {
+	g := j.guard
+	if j.checkProtected(e) && g.level(OutsideWrite) == levelDeny {
+		return OutsideWrite, true
+	}
+	if owner.Protected() && !g.allowsWrite(e.Target.Path) {
+		return j.refuseChange(e, owner), true
+	}
+	inside, ok := j.reached(e.Target, func(o worktree.Owner) bool { return o.Protected() && !g.allowsWrite(o.Root) })
+	if ok {
 		j.refuse(e.Path.Span, e.Origin, Finding{
 			Rule:    OutsideWrite,
 			Message: fmt.Sprintf("%s would change everything in %s, which contains %s", j.subject(e), display(e.Target), inside),
 			Hint:    "Name only directories that hold no other checkout.",
 			Target:  e.Target.Path, Owner: inside.String(), Writes: true,
 		})
-		return
 	}
-	if e.Op != shellparse.Work {
-		j.checkTrusted(e, owner)
-	}
-	if e.Op == shellparse.Write && e.Target.Missing == 0 && e.Target.Below == "" {
-		j.checkHardLink(e)
-	}
+	return OutsideWrite, ok
 }
 
-func (j *judge) refuseChange(e shellparse.Effect, owner worktree.Owner) {
+func (j *judge) refuseChange(e shellparse.Effect, owner worktree.Owner) Rule {
 	if e.Op == shellparse.Work {
 		j.refuseDirectory(e, owner)
-		return
+		return WorkingDirectory
 	}
 	target := display(e.Target)
 	f := Finding{Rule: OutsideWrite, Target: target, Owner: owner.String(), Writes: true}
@@ -125,9 +143,10 @@ func (j *judge) refuseChange(e shellparse.Effect, owner worktree.Owner) {
 		if j.refuse(e.Path.Span, e.Origin, f) && e.Op != shellparse.Replace {
 			j.proposePath(e, twin)
 		}
-		return
+		return f.Rule
 	}
 	j.refuse(e.Path.Span, e.Origin, f)
+	return f.Rule
 }
 
 // located returns a phrase that says where a target is.
@@ -171,11 +190,13 @@ func (j *judge) checkRead(e shellparse.Effect, owner worktree.Owner) {
 	if _, ok := j.ownLink(e.Target); ok {
 		return
 	}
+	g := j.guard
 	f := Finding{Rule: OutsideRead, Target: display(e.Target)}
 	rel, _ := within(owner.Root, e.Target.Path)
 	// Clients load skills and commands from the main checkout's .claude.
-	if owner.Kind == worktree.Nobody || owner.Kind == worktree.SharedGitDir || owner.Kind == worktree.MainCheckout && contains(".claude", rel) {
-		if inside, ok := j.reached(e.Target, func(o worktree.Owner) bool { return o.Kind != worktree.SharedGitDir }); ok {
+	if owner.Kind == worktree.Nobody || owner.Kind == worktree.SharedGitDir || owner.Kind == worktree.MainCheckout && contains(".claude", rel) ||
+		g.allowsRead(e.Target.Path) {
+		if inside, ok := j.reached(e.Target, func(o worktree.Owner) bool { return o.Kind != worktree.SharedGitDir && !g.allowsRead(o.Root) }); ok {
 			f.Message = fmt.Sprintf("%s would read everything in %s, which contains %s", j.subject(e), f.Target, inside)
 			f.Hint, f.Owner = "Name only directories that hold no other checkout.", inside.String()
 			j.refuse(e.Path.Span, e.Origin, f)
@@ -188,11 +209,11 @@ func (j *judge) checkRead(e shellparse.Effect, owner worktree.Owner) {
 	}
 	f.Message, f.Owner = fmt.Sprintf("%s would read %s", j.subject(e), located(f.Target, owner)), owner.String()
 	twin := j.ownTwin(e.Target.Path, owner)
-	hasTwin := j.guard.exists(twin)
+	hasTwin := g.exists(twin)
 	if f.Hint = "Your worktree has no such file. If it is ignored or not committed, ask the user to copy it."; hasTwin {
 		f.Hint = "Use the same path in your own worktree: " + twin
 	}
-	if branch := j.guard.layout.Branch(j.checkout(owner)); branch != "" && rel != "." {
+	if branch := g.layout.Branch(j.checkout(owner)); branch != "" && rel != "." {
 		f.Hint += " (what is committed there: git show " + quote(branch+":"+rel) + ")"
 	}
 	if j.refuse(e.Path.Span, e.Origin, f) && hasTwin {

@@ -31,7 +31,8 @@ type pattern struct {
 // An anchor is a pattern's leading directories, and the glob for what lies below them.
 type anchor struct {
 	written, resolved string
-	glob              string // empty for the place itself
+	via               []string // the symlinks between the two
+	glob              string   // empty for the place itself
 }
 
 func checkPattern(text string) error {
@@ -81,7 +82,7 @@ func (g *Guard) compile(item listItem, source string) pattern {
 		a.resolved = a.written
 		targets, _ := shellparse.Resolve(g.disk, "/", shellparse.Read, shellparse.Single, shellparse.Word(a.written))
 		if len(targets) == 1 && (tightens || !slices.ContainsFunc(targets[0].Via, g.isOwn)) {
-			a.resolved = targets[0].Path
+			a.resolved, a.via = targets[0].Path, targets[0].Via
 		}
 		if p.relative == "" || a.resolved != a.written {
 			p.anchors = append(p.anchors, a)
@@ -197,10 +198,10 @@ func (g *Guard) listed(l list, name string) bool {
 
 // listedBelow reports whether a list may cover something in a resolved directory.
 func (g *Guard) listedBelow(l list, dir string) bool {
-	if !g.has(l) {
-		return false
-	}
-	root := g.checkoutRoot(dir)
+	return g.has(l) && g.mayListBelow(l, g.checkoutRoot(dir), dir)
+}
+
+func (g *Guard) mayListBelow(l list, root, dir string) bool {
 	return slices.ContainsFunc(g.config.lists[l], func(p pattern) bool {
 		return p.mayCoverBelow(root, dir) || p.relative != "" && g.holdsCheckout(dir)
 	})
@@ -218,10 +219,10 @@ func (g *Guard) holdsCheckout(dir string) bool {
 // trusted file only by naming it rather than a directory above it, and never
 // one that the guard itself relies on.
 func (g *Guard) allowsWrite(name string) bool {
-	if !g.has(allowWrite) || g.protects(name) {
-		return false
-	}
-	root := g.checkoutRoot(name)
+	return g.has(allowWrite) && !g.protects(name) && g.opens(g.checkoutRoot(name), name)
+}
+
+func (g *Guard) opens(root, name string) bool {
 	return slices.ContainsFunc(g.config.lists[allowWrite], func(p pattern) bool {
 		return p.covers(root, name) && !slices.ContainsFunc(g.resolvedTrusted(), func(f trustedFile) bool {
 			return containsFold(f.path, name) && (f.isFirm() || p.covers(root, path.Dir(f.path)))

@@ -45,6 +45,7 @@ const (
 	OutsideRead      Rule = "outside-read"
 	SharedState      Rule = "shared-state"
 	TrustedFile      Rule = "trusted-file"
+	DeniedRead       Rule = "denied-read"
 	BraceExpansion   Rule = "brace-expansion"
 	UnquotedHeredoc  Rule = "unquoted-heredoc"
 	Untraceable      Rule = "untraceable"
@@ -60,6 +61,8 @@ type RuleInfo struct {
 	// Refused and Allowed are commands of an agent whose main checkout is
 	// ../main, under the strict profile.
 	Refused, Allowed string
+	// Config is the configuration that those two assume, if any.
+	Config string
 }
 
 // Rules returns every rule, in the order of the manual.
@@ -107,6 +110,14 @@ func Rules() []RuleInfo {
 			"the global git config and shell start-up files may be read, but only a person may change them.",
 		Strict: "yes", Relaxed: "yes",
 		Refused: "echo '{}' > .claude/settings.json", Allowed: "cat .git ~/.bashrc",
+	}, {
+		ID:      DeniedRead,
+		Summary: "a read of a path on the deny_read list",
+		Detail: "The list is empty by default. It covers the file tools, paths handed to programs that are not known, " +
+			"recursive reads that would reach a listed file, and copies, moves and links of one.",
+		Strict: "yes", Relaxed: "yes",
+		Config:  `deny_read = ["~/.ssh", "**/.env"]`,
+		Refused: "cat ~/.ssh/id_ed25519", Allowed: "grep -r TODO src",
 	}, {
 		ID:      BraceExpansion,
 		Summary: "{a,b} and {1..3}",

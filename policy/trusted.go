@@ -23,8 +23,11 @@ const (
 	clientRole = "configures what an agent client runs"
 	editorRole = "configures what an editor runs"
 	gitRole    = "configures git for every repository"
+	sharedRole = "configures git for every checkout"
 	shellRole  = "is run by every new shell"
 	guardRole  = "belongs to the guard"
+
+	personHint = "Only a person may change it. Tell the user what you need."
 )
 
 // isFirm reports whether the guard itself relies on the file, so that no setting opens it.
@@ -44,7 +47,7 @@ func (l *trustedList) add(dir, role string, names ...string) {
 
 // listTrusted returns the trusted files, by the names that their tools use.
 func (g *Guard) listTrusted() []trustedFile {
-	files := make(trustedList, 0, 64)
+	files := make(trustedList, 0, 72)
 	own, home := g.layout.Own(), g.getenv("HOME")
 	dir := func(variable, fallback string) string {
 		if home == "" {
@@ -54,10 +57,17 @@ func (g *Guard) listTrusted() []trustedFile {
 	}
 	files.add(own.Root, linkRole, ".git")
 	files.add(own.GitDir, linkRole, "commondir", "gitdir", "HEAD", "config.worktree")
-	files.add(own.Root, clientRole, ".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".codex/hooks.json",
-		".codex/config.toml", ".gemini/settings.json", ".github/hooks", ".github/copilot/settings.json",
-		".github/copilot/settings.local.json", ".cursor/hooks.json", ".cursor/mcp.json")
-	files.add(own.Root, editorRole, ".vscode/tasks.json")
+	roots := []string{own.Root}
+	if g.has(allowWrite) { // Otherwise another rule covers all of the main checkout.
+		roots = append(roots, g.mainRoot())
+		files.add(g.layout.CommonDir(), sharedRole, "config", "hooks")
+	}
+	for _, root := range roots {
+		files.add(root, clientRole, ".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".codex/hooks.json",
+			".codex/config.toml", ".gemini/settings.json", ".github/hooks", ".github/copilot/settings.json",
+			".github/copilot/settings.local.json", ".cursor/hooks.json", ".cursor/mcp.json")
+		files.add(root, editorRole, ".vscode/tasks.json")
+	}
 	files.add(dir("CLAUDE_CONFIG_DIR", "/.claude"), clientRole, "settings.json", "settings.local.json", "shell-snapshots", "session-env")
 	files.add(dir("CODEX_HOME", "/.codex"), clientRole, "hooks.json", "config.toml")
 	files.add(dir("GEMINI_CLI_HOME", ""), clientRole, ".gemini/settings.json", ".gemini/trustedFolders.json")
@@ -69,8 +79,16 @@ func (g *Guard) listTrusted() []trustedFile {
 	config := dir("XDG_CONFIG_HOME", "/.config")
 	files.add(config, gitRole, "git/config")
 	files.add(config, shellRole, "fish/config.fish", "fish/conf.d")
+	// Even where a variable names another place, the user's next shell may not set it.
 	files.add(config, guardRole, "wtguard")
-	files.add(dir("XDG_STATE_HOME", "/.local/state"), guardRole, "wtguard")
+	files.add(g.getenv("XDG_STATE_HOME"), guardRole, "wtguard")
+	files.add(home, guardRole, ".config/wtguard", ".local/state/wtguard")
+	for _, file := range g.config.files {
+		files = append(files, trustedFile{file, guardRole})
+	}
+	for _, file := range g.config.found {
+		files = append(files, trustedFile{g.resolve(file), guardRole})
+	}
 	files.add("/etc", gitRole, "gitconfig")
 	files.add("/etc", shellRole, "profile", "profile.d", "bash.bashrc", "bashrc", "zshenv", "zshrc", "zsh")
 	files.add("/etc", clientRole, "claude-code", "codex", "gemini-cli")
@@ -131,7 +149,7 @@ func (j *judge) checkTrusted(e shellparse.Effect, owner worktree.Owner) {
 	}
 	// Resolving them all takes a system call each, so do it only where a link may matter.
 	files := g.trusted()
-	if t.Via != nil || owner.Kind == worktree.Nobody && t.Missing == 0 || slices.ContainsFunc(files, func(f trustedFile) bool {
+	if t.Via != nil || strings.HasSuffix(t.Path, ".toml") && t.Missing > 0 || owner.Kind == worktree.Nobody && t.Missing == 0 || slices.ContainsFunc(files, func(f trustedFile) bool {
 		return owner.Kind == worktree.Nobody && strings.Contains(t.Path, f.path[strings.LastIndexByte(f.path, '/'):])
 	}) {
 		files = g.resolvedTrusted()
@@ -146,7 +164,10 @@ func (j *judge) checkTrusted(e shellparse.Effect, owner worktree.Owner) {
 			if path.Base(file.path) != ".git" || len(t.Path) == len(file.path) && (e.Op != shellparse.Mention || e.Path.Word.IsAbs()) {
 				j.refuseTrusted(e, file)
 			}
-			return
+			if file.isFirm() || len(j.findings) > 0 {
+				return
+			}
+			continue // A setting let it pass, but it may be the guard's file as well.
 		}
 		if e.Op == shellparse.Mention || !containsFold(t.Path, file.path) {
 			continue
@@ -155,8 +176,9 @@ func (j *judge) checkTrusted(e shellparse.Effect, owner worktree.Owner) {
 		sweeps := t.Below != "" && e.Op != shellparse.Alter && t.Below.MayBe(strings.TrimPrefix(file.path[len(t.Path):], "/")) &&
 			(t.Path != owner.Root || t.Below.Suffix() != "")
 		if sweeps && g.exists(file.path) {
-			j.refuseTrusted(e, file)
-			return
+			if j.refuseTrusted(e, file); len(j.findings) > 0 {
+				return
+			}
 		}
 		if j.running != nil && len(j.running.near) < len(files) {
 			j.running.near = append(j.running.near, nearMiss{e, file})
@@ -182,13 +204,22 @@ func (j *judge) checkPlanted(c *shellparse.Command, near []nearMiss) {
 }
 
 func (j *judge) refuseTrusted(e shellparse.Effect, file trustedFile) {
-	verb, hint := "would change", "Only a person may change it. Tell the user what you need."
+	if g := j.guard; g.has(allowWrite) && g.opens(j.checkoutRoot(file.path), file.path) ||
+		containsFold(file.path, e.Target.Path) && !file.isFirm() && g.allowsWrite(e.Target.Path) {
+		return
+	}
+	verb, hint := "would change", personHint
 	if e.Op == shellparse.Mention {
 		verb, hint = "may change", hint+" To read it, use cat, or redirect it to standard input."
 	}
-	j.refuse(e.Path.Span, e.Origin, Finding{
+	f := Finding{
 		Rule:    TrustedFile,
 		Message: fmt.Sprintf("%s %s %s, which %s", j.subject(e), verb, file.path, file.role),
 		Hint:    hint, Target: file.path, Writes: true,
-	})
+	}
+	if file.isFirm() {
+		j.refuseFirmly(e.Path.Span, e.Origin, f)
+	} else {
+		j.refuse(e.Path.Span, e.Origin, f)
+	}
 }

@@ -83,6 +83,7 @@ func (o checkOptions) run(command string, stdout io.Writer) error {
 		} else {
 			p.unguarded(worktree, guard.Worktree())
 		}
+		p.configNotes(guard.Settings())
 		err = p.flush()
 	}
 	if err == nil && !verdict.Allowed() {
@@ -102,9 +103,11 @@ func judge(guard *policy.Guard, call policy.Call, explain bool) policy.Verdict {
 type report struct {
 	Decision string           `json:"decision"`
 	Findings []policy.Finding `json:"findings"`
+	Warnings []policy.Finding `json:"warnings"`
 	Profile  policy.Profile   `json:"profile"`
 	Isolated bool             `json:"isolated"`
 	Worktree string           `json:"worktree,omitempty"`
+	Notes    []policy.Setting `json:"config_notes,omitempty"`
 	Steps    []policy.Step    `json:"steps,omitzero"`
 }
 
@@ -112,6 +115,8 @@ func (o checkOptions) writeJSON(w io.Writer, guard *policy.Guard, verdict policy
 	r := report{
 		Decision: "deny",
 		Findings: orEmpty(verdict.Findings),
+		Warnings: orEmpty(verdict.Warnings),
+		Notes:    configNotes(guard.Settings()),
 		Profile:  guard.Profile(),
 		Isolated: guard.Isolated(),
 		Worktree: guard.Worktree(),

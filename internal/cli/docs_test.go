@@ -69,6 +69,9 @@ func TestRuleExamples(t *testing.T) {
 		examples := documented[rule.ID]
 		delete(documented, rule.ID)
 		t.Run(string(rule.ID), func(t *testing.T) {
+			if err := os.WriteFile(repo.Main+"/.git/wtguard.toml", []byte(rule.Config), 0o644); err != nil {
+				t.Fatal(err)
+			}
 			expect(t, rule.ID, policy.Strict, rule.Refused, true)
 			expect(t, rule.ID, policy.Strict, rule.Allowed, false)
 

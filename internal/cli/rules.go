@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,7 @@ func rulesCommand() *cobra.Command {
 			p := newPage(cmd.OutOrStdout())
 			if len(args) == 0 {
 				p.ruleList(policy.Rules())
+				p.ruleSettings(settingsHere(), "")
 				return p.flush()
 			}
 			rule, err := findRule(args[0])
@@ -28,9 +30,36 @@ func rulesCommand() *cobra.Command {
 				return err
 			}
 			p.rule(rule)
+			p.ruleSettings(settingsHere(), rule.ID)
 			return p.flush()
 		},
 	}
+}
+
+// settingsHere returns the configuration of the current directory. The rules can
+// be looked up without it, so a failure is one more setting.
+func settingsHere() []policy.Setting {
+	dir, err := existingDir(".")
+	if err != nil {
+		return nil
+	}
+	guard, err := newGuard(dir, optionalProfile{}, os.Environ())
+	if err != nil {
+		return []policy.Setting{{Key: "error", Value: err.Error()}}
+	}
+	return guard.Settings()
+}
+
+// ruleSettings shows the levels that files give to a rule, or with no id to any.
+func (p *page) ruleSettings(settings []policy.Setting, id policy.Rule) {
+	for _, s := range settings {
+		rule, ok := strings.CutPrefix(s.Key, "rules.")
+		if ok && s.Source != "default" && (id == "" || rule == string(id)) {
+			p.line()
+			p.paragraph(yellow, "Here: ", plain, fmt.Sprintf("%s is set to %s by %s", rule, s.Value, s.Source))
+		}
+	}
+	p.configNotes(settings)
 }
 
 func findRule(id string) (policy.RuleInfo, error) {
@@ -78,6 +107,9 @@ func (p *page) rule(rule policy.RuleInfo) {
 	p.line()
 	p.paragraph(plain, "", plain, "In a worktree whose main checkout is ../main:")
 	p.line()
+	if rule.Config != "" {
+		p.code(cyan, "  config:   ", rule.Config)
+	}
 	p.code(red, "  refused:  ", rule.Refused)
 	p.code(green, "  allowed:  ", rule.Allowed)
 }

@@ -2,18 +2,24 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/wtguard/wtguard/policy"
+	"github.com/wtguard/wtguard/worktree"
 )
 
 // verdict shows the trace, if there is one, and then the decision.
 func (p *page) verdict(command string, v policy.Verdict) {
 	if len(v.Steps) > 0 {
 		p.steps(v.Steps)
+		p.line()
+	}
+	for _, f := range v.Warnings {
+		p.diagnostic(yellow, "warning", command, f)
 		p.line()
 	}
 	if v.Allowed() {
@@ -28,7 +34,11 @@ func (p *page) verdict(command string, v policy.Verdict) {
 }
 
 func (p *page) finding(command string, f policy.Finding) {
-	p.headline(red, "refused["+string(f.Rule)+"]:", f.Message)
+	p.diagnostic(red, "refused", command, f)
+}
+
+func (p *page) diagnostic(s style, kind, command string, f policy.Finding) {
+	p.headline(s, kind+"["+string(f.Rule)+"]:", f.Message)
 	if f.Line > 0 {
 		start, end := span(command, f)
 		p.excerpt(command, start, end)
@@ -46,6 +56,22 @@ func (p *page) finding(command string, f policy.Finding) {
 	if f.Suggestion != "" {
 		p.code(cyan, noteLabel("try"), f.Suggestion)
 	}
+}
+
+// configNotes shows what the configuration files say in vain.
+func (p *page) configNotes(settings []policy.Setting) {
+	for _, s := range configNotes(settings) {
+		text := s.Value
+		if s.Key == "ignored" {
+			text = s.Source + ": " + text
+		}
+		p.line()
+		p.headline(yellow, "config "+s.Key+":", strings.ReplaceAll(text, "\n", ". "))
+	}
+}
+
+func configNotes(settings []policy.Setting) []policy.Setting {
+	return slices.DeleteFunc(settings, func(s policy.Setting) bool { return s.Key != "ignored" && s.Key != "error" })
 }
 
 // headline starts a diagnostic. Its label is too long to hang the text from.
@@ -66,12 +92,25 @@ func noteLabel(name string) string { return fmt.Sprintf("    %-8s", name+":") }
 // root of the one that contains dir, or "".
 func (p *page) unguarded(dir, checkout string) {
 	reason := dir + " is in no git repository"
+	if coordinates(checkout) {
+		p.headline(yellow, "allowed:", "nothing is guarded here: "+checkout+" is on the coordinators list")
+		return
+	}
 	if checkout != "" {
 		reason = checkout + " is the main checkout, not a linked worktree"
 	}
 	p.headline(yellow, "allowed:", "nothing is guarded here: "+reason)
 	p.paragraph(cyan, noteLabel("hint"), plain,
 		"Run this in a linked worktree, or name one with --worktree DIR. With no worktree at hand, try 'wtguard demo'.")
+}
+
+// coordinates reports whether a checkout that is not guarded is a linked worktree all the same.
+func coordinates(checkout string) bool {
+	if checkout == "" {
+		return false
+	}
+	layout, err := worktree.Open(checkout, nil)
+	return err == nil && layout.Isolated()
 }
 
 // steps lists a trace, under a heading for each directory that it enters.

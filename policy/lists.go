@@ -1,0 +1,206 @@
+package policy
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/wtguard/wtguard/shellparse"
+)
+
+// maxListSearch is how many directory entries one call may look at for listed files.
+const maxListSearch = 200_000
+
+// A hit is a path that a pattern covers.
+type hit struct {
+	path    string
+	pattern *pattern
+}
+
+func (h hit) reason(l list) string {
+	return fmt.Sprintf("which is on the %s list (%q at %s)", listNames[l], h.pattern.text, h.pattern.source)
+}
+
+// checkoutRoot is like the guard's, and knows the call's scratch worktrees.
+func (j *judge) checkoutRoot(name string) string {
+	if i := slices.IndexFunc(j.scratch, func(root string) bool { return contains(root, name) }); i >= 0 {
+		return j.scratch[i]
+	}
+	return j.guard.checkoutRoot(name)
+}
+
+// listedTarget looks the target up in a list, and then the symlinks on the way to it.
+func (j *judge) listedTarget(l list, t shellparse.Target) (hit, bool) {
+	for _, name := range append([]string{t.Path}, t.Via...) {
+		if p := j.guard.match(l, j.checkoutRoot(name), name); p != nil {
+			return hit{name, p}, true
+		}
+	}
+	return hit{}, false
+}
+
+// A search looks on the disk for a listed file that a recursive effect reaches.
+type search struct {
+	*judge
+	list   list
+	target shellparse.Target
+	skips  filter
+}
+
+// listedWithin returns a listed file below the effect's target. If there are too
+// many files to tell, it refuses the call under rule.
+func (j *judge) listedWithin(l list, rule Rule, e shellparse.Effect, skips filter) (hit, bool) {
+	if e.Target.Below == "" || e.Target.Missing > 0 || !j.guard.listedBelow(l, e.Target.Path) {
+		return hit{}, false
+	}
+	s := search{j, l, e.Target, skips}
+	// Breadth first, since a listed file is seldom as deep as a dependency's are.
+	type place struct{ root, dir string }
+	for queue := []place{{j.checkoutRoot(e.Target.Path), e.Target.Path}}; len(queue) > 0; queue = queue[1:] {
+		found, root, dirs := s.visit(queue[0].root, queue[0].dir)
+		if found.pattern != nil {
+			return found, true
+		}
+		if j.searched > maxListSearch {
+			j.refuse(e.Path.Span, e.Origin, Finding{
+				Rule: rule,
+				Message: fmt.Sprintf("%s may reach a file on the %s list: searching %s passes the limit of %d files",
+					j.subject(e), listNames[l], e.Target.Path, maxListSearch),
+				Hint: "Name a narrower directory.", Target: e.Target.Path, Writes: l == protect,
+			})
+			break
+		}
+		for _, dir := range dirs {
+			queue = append(queue, place{root, dir})
+		}
+	}
+	return hit{}, false
+}
+
+// visit returns a listed entry of dir, or else the checkout that dir lies in
+// and the directories worth a look. outer is the checkout of dir's parent.
+func (s search) visit(outer, dir string) (found hit, root string, dirs []string) {
+	g := s.guard
+	entries, _ := g.disk.ReadDir(dir) // What cannot be listed, the program cannot list either.
+	s.searched += len(entries) + 1
+	root = outer
+	for _, entry := range entries {
+		if entry.Name() == ".git" {
+			root = s.checkoutRoot(dir)
+		}
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		rel, _ := within(s.target.Path, name)
+		if s.skips != nil && s.skips(entry.Name(), entry.IsDir()) || entry.IsDir() && !s.target.Reaches(name) {
+			continue
+		}
+		switch p := g.match(s.list, root, name); {
+		case p != nil && s.target.Below.MayBe(rel) && (!entry.IsDir() || s.skips == nil):
+			return hit{name, p}, root, nil
+		case entry.IsDir() && (p != nil || g.mayListBelow(s.list, root, name)):
+			dirs = append(dirs, name)
+		}
+	}
+	return hit{}, root, dirs
+}
+
+// checkProtected refuses a change to what the protect list covers, and reports whether there is one.
+func (j *judge) checkProtected(e shellparse.Effect) bool {
+	if !j.guard.has(protect) || j.guard.level(OutsideWrite) == levelOff {
+		return false
+	}
+	found, ok := j.listedTarget(protect, e.Target)
+	if !ok {
+		if found, ok = j.listedWithin(protect, OutsideWrite, e, nil); !ok {
+			return false
+		}
+	}
+	verb := "would change"
+	if e.Op == shellparse.Mention || e.Op == shellparse.Work {
+		verb = "may change"
+	}
+	j.refuse(e.Path.Span, e.Origin, Finding{
+		Rule:    OutsideWrite,
+		Message: fmt.Sprintf("%s %s %s, %s", j.subject(e), verb, found.path, found.reason(protect)),
+		Hint:    "Leave it as it is, or ask the user.", Target: found.path, Writes: true,
+	})
+	return true
+}
+
+// noteAnchors remembers a change on the way to where a pattern starts, for [judge.checkAnchors].
+func (j *judge) noteAnchors(e shellparse.Effect) {
+	if j.running == nil || e.Op == shellparse.Mention || e.Op == shellparse.Work {
+		return
+	}
+	for _, patterns := range j.guard.config.lists {
+		for i, p := range patterns {
+			for _, a := range p.anchors {
+				onWay := func(name string) bool { return contains(e.Target.Path, name) }
+				if p.relative == "" && (onWay(a.resolved) || slices.ContainsFunc(a.via, onWay)) {
+					j.running.anchors = append(j.running.anchors, movedAnchor{e, &patterns[i], a})
+				}
+			}
+		}
+	}
+}
+
+// A movedAnchor is a change that may have sent a pattern elsewhere.
+type movedAnchor struct {
+	effect  shellparse.Effect
+	pattern *pattern
+	anchor  anchor
+}
+
+// checkAnchors refuses a run after which a pattern would stand for another
+// place, as "/tmp/out" does once that is a symlink to the main checkout.
+func (j *judge) checkAnchors(c *shellparse.Command, moved []movedAnchor) {
+	for _, m := range moved {
+		if now := c.Stat(shellparse.Word(m.anchor.written)).Path.String(); now != j.guard.resolve(m.anchor.written) {
+			j.refuseFirmly(m.effect.Path.Span, m.effect.Origin, Finding{
+				Rule:    TrustedFile,
+				Message: fmt.Sprintf("%s would change where the pattern %q at %s leads", j.subject(m.effect), m.pattern.text, m.pattern.source),
+				Hint:    personHint, Target: m.anchor.written, Writes: true,
+			})
+		}
+	}
+}
+
+// checkCoordinator refuses to make a directory in which an agent would not be isolated.
+func (j *judge) checkCoordinator(at shellparse.Span, origin shellparse.Origin, name string) {
+	if p := j.guard.match(coordinators, "", name); p != nil {
+		j.refuseFirmly(at, origin, Finding{
+			Rule:    TrustedFile,
+			Message: fmt.Sprintf("this would make %s, %s", name, hit{name, p}.reason(coordinators)),
+			Hint:    "Choose another path.", Target: name, Writes: true,
+		})
+	}
+}
+
+// checkConfigEnv refuses to hand another configuration to a program that asks
+// wtguard: to wtguard exec, or to a commit and its pre-commit check.
+func (j *judge) checkConfigEnv(c *shellparse.Command) {
+	config := &j.guard.config
+	file := userConfigFile(func(name string) string {
+		value, _ := c.Env(name)
+		if value.Word != "" && value.Word.Prefix() == "" {
+			return "/" + string(value.Word) // It may be absolute.
+		}
+		return string(value.Word)
+	})
+	if file == config.userFile {
+		return
+	}
+	hides := slices.Contains(config.found, config.userFile)
+	if hides || file != "" && c.Stat(shellparse.Word(file)).Kind == shellparse.File {
+		j.refuseFirmly(c.Span(), c.Origin(), Finding{
+			Rule:    TrustedFile,
+			Message: c.Name() + " would run with another configuration of the guard, because HOME or XDG_CONFIG_HOME is changed",
+			Hint:    "Run it without changing those variables.", Target: config.userFile, Writes: true,
+		})
+	}
+}
+
+// isPersonal reports whether a problem is a command of wtguard's that is not for agents.
+func isPersonal(p shellparse.Problem) bool { return strings.Contains(p.Reason, "only a person may") }
