@@ -133,7 +133,7 @@ func opensShell(args []string, depth int) bool {
 
 // awaitsInput reports whether a shell with these arguments reads its input.
 func awaitsInput(args []string, depth int) bool {
-	var letters string
+	var code, stdin bool // -c and -s
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
 		case among(arg, "--version --help -Version"):
@@ -142,17 +142,17 @@ func awaitsInput(args []string, depth int) bool {
 			i++
 		case strings.HasPrefix(arg, "--"), arg == "-":
 		case strings.HasPrefix(arg, "-"), strings.HasPrefix(arg, "+"):
-			letters += arg
+			code, stdin = code || strings.Contains(arg, "c"), stdin || strings.Contains(arg, "s")
 			if strings.HasSuffix(arg, "o") || strings.HasSuffix(arg, "O") {
 				i++
 			}
-		case strings.Contains(letters, "c"):
+		case code:
 			return findOpenShell(arg, depth+1) != nil
 		default:
-			return strings.Contains(letters, "s") || among(arg, "/dev/stdin /dev/tty /dev/fd/0")
+			return stdin || among(arg, "/dev/stdin /dev/tty /dev/fd/0")
 		}
 	}
-	return !strings.Contains(letters, "c")
+	return !code
 }
 
 // spell returns each word without its quotes. A variable is "$NAME", and any
