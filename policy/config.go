@@ -10,6 +10,9 @@ import (
 	"syscall"
 )
 
+// ErrConfig is wrapped by the error of [New] when a configuration file cannot be used.
+var ErrConfig = errors.New("agents in worktrees are stopped until a person mends or removes that file")
+
 // A Setting is one value of the effective configuration.
 type Setting struct {
 	// Key is as in the files: "profile", "rules.outside-read", "deny_read". Two
@@ -93,7 +96,7 @@ func (g *Guard) configure(opts Options) error {
 	if opts.ForceProfile {
 		c.profile = sourced[Profile]{opts.Profile, "--profile"}
 	}
-	g.coordinates = g.layout != nil && g.listed(coordinators, g.Worktree())
+	g.coordinates = g.layout != nil && g.layout.Isolated() && g.listed(coordinators, g.Worktree())
 	if main := g.mainRoot(); main != "" && !c.ignoreCheckout.value {
 		err = cmp.Or(err, g.load(path.Join(main, ".wtguard.toml"), g.tighten))
 	}
@@ -128,7 +131,7 @@ func (g *Guard) load(file string, use func(entry)) error {
 	}
 	if err != nil {
 		c.notes = append(c.notes, Setting{"error", err.Error(), file})
-		return fmt.Errorf("%w\nAgents in worktrees are stopped until a person mends or removes that file", err)
+		return fmt.Errorf("%w\n%w", err, ErrConfig)
 	}
 	for _, e := range entries {
 		use(e)

@@ -93,6 +93,9 @@ func New(opts Options) (*Guard, error) {
 // coordinator. If not, nothing is refused.
 func (g *Guard) Isolated() bool { return g.layout != nil && g.layout.Isolated() && !g.coordinates }
 
+// Coordinates reports whether the agent would be isolated, but for the coordinators list.
+func (g *Guard) Coordinates() bool { return g.coordinates }
+
 // Worktree returns the root of the agent's checkout, or "" outside a repository.
 func (g *Guard) Worktree() string {
 	if g.layout == nil {

@@ -46,7 +46,7 @@ func TestOtherTools(t *testing.T) {
 		{policy.SearchFiles, "*/../../other/*", policy.OutsideRead, ""},
 		{policy.PowerShell, "Get-ChildItem src", policy.Untraceable, ""},
 		{policy.PowerShell, "Set-Content '@MAIN@/x' 1", policy.Untraceable, policy.OutsideWrite},
-		{policy.PowerShell, `Remove-Item ..\other\README.md`, policy.Untraceable, policy.OutsideWrite},
+		{policy.PowerShell, `Remove-Item ..\..\..\README.md`, policy.Untraceable, policy.OutsideWrite},
 	} {
 		call := policy.Call{Kind: test.kind, Paths: []string{repo.Fill(test.text)}}
 		if test.kind == policy.PowerShell {

@@ -101,7 +101,7 @@ func (a *auditor) trace(s scene, call policy.Call) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	if !guard.Isolated() {
+	if !guard.Isolated() && !guard.Coordinates() {
 		return verdict{}, fmt.Errorf("%s cannot be rebuilt as a worktree of %s", s.root, s.main)
 	}
 	v := verdict{findings: guard.Check(call).Findings}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wtguard/wtguard/internal/audit"
+	"github.com/wtguard/wtguard/policy"
 	"github.com/wtguard/wtguard/worktree"
 )
 
@@ -85,6 +86,12 @@ func (o *auditOptions) run(cmd *cobra.Command, args []string) error {
 func (o *auditOptions) options(cmd *cobra.Command) (audit.Options, error) {
 	opts := audit.Options{Profile: o.profile.value, ForceProfile: o.profile.given, Since: o.since.Time, Env: os.Environ()}
 	opts.Dir, _ = existingDir(".") // Named transcripts can be audited from a deleted directory.
+	// A broken configuration is one error, rather than a finding for every call.
+	if guard, err := newGuard(opts.Dir, o.profile, opts.Env); err == nil {
+		o.profile.value = guard.Profile() // For the report.
+	} else if errors.Is(err, policy.ErrConfig) {
+		return opts, err
+	}
 	for _, flag := range []struct {
 		name, value string
 		root        *string

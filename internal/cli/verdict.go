@@ -9,7 +9,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/wtguard/wtguard/policy"
-	"github.com/wtguard/wtguard/worktree"
 )
 
 // verdict shows the trace, if there is one, and then the decision.
@@ -92,25 +91,12 @@ func noteLabel(name string) string { return fmt.Sprintf("    %-8s", name+":") }
 // root of the one that contains dir, or "".
 func (p *page) unguarded(dir, checkout string) {
 	reason := dir + " is in no git repository"
-	if coordinates(checkout) {
-		p.headline(yellow, "allowed:", "nothing is guarded here: "+checkout+" is on the coordinators list")
-		return
-	}
 	if checkout != "" {
 		reason = checkout + " is the main checkout, not a linked worktree"
 	}
 	p.headline(yellow, "allowed:", "nothing is guarded here: "+reason)
 	p.paragraph(cyan, noteLabel("hint"), plain,
 		"Run this in a linked worktree, or name one with --worktree DIR. With no worktree at hand, try 'wtguard demo'.")
-}
-
-// coordinates reports whether a checkout that is not guarded is a linked worktree all the same.
-func coordinates(checkout string) bool {
-	if checkout == "" {
-		return false
-	}
-	layout, err := worktree.Open(checkout, nil)
-	return err == nil && layout.Isolated()
 }
 
 // steps lists a trace, under a heading for each directory that it enters.
