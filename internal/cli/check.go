@@ -72,15 +72,18 @@ func (o checkOptions) run(command string, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	verdict := judge(guard, policy.Call{Kind: policy.Shell, Dir: dir, Command: command}, o.explain)
+	verdict := judgeWithScratch(guard, &policy.Call{Kind: policy.Shell, Dir: dir, Command: command}, o.explain)
 
 	if o.format == formatJSON {
 		err = o.writeJSON(stdout, guard, verdict)
 	} else {
 		p := newPage(stdout)
-		if guard.Isolated() {
+		switch {
+		case guard.Isolated():
 			p.verdict(command, verdict)
-		} else {
+		case guard.Coordinates():
+			p.headline(yellow, "allowed:", "nothing is guarded here: "+guard.Worktree()+" is on the coordinators list")
+		default:
 			p.unguarded(worktree, guard.Worktree())
 		}
 		p.configNotes(guard.Settings())
@@ -103,7 +106,7 @@ func judge(guard *policy.Guard, call policy.Call, explain bool) policy.Verdict {
 type report struct {
 	Decision string           `json:"decision"`
 	Findings []policy.Finding `json:"findings"`
-	Warnings []policy.Finding `json:"warnings"`
+	Warnings []policy.Finding `json:"warnings,omitempty"`
 	Profile  policy.Profile   `json:"profile"`
 	Isolated bool             `json:"isolated"`
 	Worktree string           `json:"worktree,omitempty"`
@@ -115,7 +118,7 @@ func (o checkOptions) writeJSON(w io.Writer, guard *policy.Guard, verdict policy
 	r := report{
 		Decision: "deny",
 		Findings: orEmpty(verdict.Findings),
-		Warnings: orEmpty(verdict.Warnings),
+		Warnings: verdict.Warnings,
 		Notes:    configNotes(guard.Settings()),
 		Profile:  guard.Profile(),
 		Isolated: guard.Isolated(),

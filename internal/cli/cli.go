@@ -72,7 +72,7 @@ repository, or that it cannot trace.`,
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(auditCommand(), checkCommand(), demoCommand(), doctorCommand(), hookCommand(), installCommand(), rulesCommand(), uninstallCommand())
+	root.AddCommand(allowCommand(), auditCommand(), checkCommand(), demoCommand(), doctorCommand(), hookCommand(), installCommand(), logCommand(), rulesCommand(), uninstallCommand())
 
 	// Left alone, cobra answers an unknown shell with its help and status 0.
 	root.InitDefaultCompletionCmd()
@@ -86,8 +86,17 @@ func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 }
 
-// version returns the module version that the go command stamped on the binary.
+// Command returns the command tree, for generating the manual.
+func Command() *cobra.Command { return rootCommand(os.Stdin, os.Stdout, os.Stderr) }
+
+// release is the version that scripts/release gives the linker.
+var release string
+
+// version returns the release, or else the module version that the go command stamped on the binary.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

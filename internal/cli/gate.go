@@ -158,6 +158,9 @@ func (g *gate) dropSettled() error {
 	known := func(key string) bool { _, ok := acknowledged[key]; return ok }
 	g.report.Findings = slices.DeleteFunc(g.report.Findings, func(f audit.Finding) bool { return !f.Fails() || known(f.Key) })
 	g.report.Damage = slices.DeleteFunc(g.report.Damage, func(d audit.Damage) bool { return !d.LosesCalls || known(damageKey(d)) })
+	if err == nil {
+		g.report.Findings, err = dropPermitted(g.store, g.report.Findings)
+	}
 	return err
 }
 

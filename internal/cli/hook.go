@@ -48,7 +48,8 @@ func hookCommand() *cobra.Command {
 		Short: "Judge an agent's tool call, as its client's hook",
 		Long: fmt.Sprintf(`Judge the tool call that an agent's client describes, as JSON, on standard
 input. A refusal is printed as the client's deny reply. Otherwise nothing is
-printed, and the client's own permission rules still apply.
+printed, and the client's own permission rules still apply. Refusals and
+warnings go to the log.
 
 Exit status: 0 judged, 2 could not judge, which blocks the call too. That
 includes a payload over %d MiB, and no verdict within %v.`, client.MaxPayload>>20, hookDeadline),
@@ -71,13 +72,13 @@ includes a payload over %d MiB, and no verdict within %v.`, client.MaxPayload>>2
 func (o hookOptions) run(stdin io.Reader, stdout, stderr io.Writer) error {
 	// The caller is known once the payload is read, even if judging then fails.
 	caller := make(chan client.Client, 1)
-	reason, err := failClosed(hookDeadline, func() (string, error) {
+	r, err := failClosed(hookDeadline, func() (ruling, error) {
 		c, request, err := client.Read(o.client, stdin, os.Environ())
 		caller <- c
 		if err != nil {
-			return "", err
+			return ruling{}, err
 		}
-		return o.refusal(request)
+		return o.rule(request)
 	})
 	var c client.Client
 	select {
@@ -90,58 +91,86 @@ func (o hookOptions) run(stdin io.Reader, stdout, stderr io.Writer) error {
 		complain(stderr, err)
 		return nil
 	case err != nil && c != nil && c.HidesStderr():
-		reason = "wtguard: " + err.Error()
-	case err != nil || reason == "":
+		_, err = stdout.Write(c.Deny("wtguard: " + err.Error()))
+		return err
+	case err != nil:
 		return err
 	}
-	_, err = stdout.Write(c.Deny(reason))
+	rec := newRecorder(c.Name(), stderr)
+	if reason := rec.settle(r); reason != "" {
+		_, err = stdout.Write(c.Deny(reason))
+	}
+	rec.stamp()
 	return err
 }
 
-// refusal returns what to tell the agent, or "" if its call may run.
-func (o hookOptions) refusal(request client.Request) (string, error) {
+// rule judges every part of a request, because a permit would cover them all.
+func (o hookOptions) rule(request client.Request) (ruling, error) {
 	if len(request.Calls) == 0 {
-		return "", nil
+		return ruling{}, nil
 	}
 	guard, err := newGuard(request.Worktree, o.profile, request.Env)
-	if err != nil {
-		return "", err
+	if err != nil || !guard.Isolated() {
+		return ruling{}, err
 	}
-	if len(request.Findings) > 0 && guard.Isolated() {
-		return refusalText(request.Calls[0].Command, request.Findings), nil
-	}
+	r := ruling{worktree: guard.Worktree(), calls: request.Calls}
+	r.refuse(request.Calls[0], request.Findings)
 	for _, call := range request.Calls {
-		if verdict := guard.Check(call); !verdict.Allowed() {
-			return refusalText(call.Command, verdict.Findings), nil
+		verdict := judgeWithScratch(guard, &call, false)
+		r.refuse(call, verdict.Findings)
+		r.warnings = append(r.warnings, verdict.Warnings...)
+		r.usesScratch = r.usesScratch || len(call.Scratch) > 0
+		if len(verdict.Scratch) > 0 {
+			r.added = append(r.added, verdict.Scratch...)
+			r.heads = append(r.heads, expectedHeads(guard.Explain(call).Steps)...)
 		}
 	}
-	return "", nil
+	return r, nil
 }
 
 // failClosed runs decide, and turns a panic or a missed deadline into an error:
 // a client runs the call when its hook crashes or hangs.
-func failClosed(deadline time.Duration, decide func() (string, error)) (string, error) {
+func failClosed[T any](deadline time.Duration, decide func() (T, error)) (T, error) {
+	value, err := guarded(deadline, decide)
+	switch {
+	case errors.Is(err, errBug):
+		err = fmt.Errorf("could not judge this call because of %w", err)
+	case errors.Is(err, errLate):
+		err = fmt.Errorf("could not read and judge this call within %v: try again, or split it into simpler ones", deadline)
+	}
+	return value, err
+}
+
+// The ways in which guarded work can fail.
+var (
+	errBug  = errors.New("a bug in wtguard")
+	errLate = errors.New("it took too long")
+)
+
+// guarded runs work, and returns by the deadline even if that panics or hangs.
+func guarded[T any](deadline time.Duration, work func() (T, error)) (T, error) {
 	type result struct {
-		reason string
-		err    error
+		value T
+		err   error
 	}
 	done := make(chan result, 1)
 	timeout := time.After(deadline)
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				done <- result{err: fmt.Errorf("could not judge this call because of a bug in wtguard: %v", cause)}
+				done <- result{err: fmt.Errorf("%w: %v", errBug, cause)}
 			}
 		}()
 		reserveStack(false)
-		reason, err := decide()
-		done <- result{reason, err}
+		value, err := work()
+		done <- result{value, err}
 	}()
 	select {
 	case r := <-done:
-		return r.reason, r.err
+		return r.value, r.err
 	case <-timeout:
-		return "", fmt.Errorf("could not read and judge this call within %v: try again, or split it into simpler ones", deadline)
+		var none T
+		return none, errLate
 	}
 }
 

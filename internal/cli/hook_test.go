@@ -38,9 +38,9 @@ func TestHookLargeWrite(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		reason, err := hookOptions{}.refusal(request)
-		if err != nil || (reason != "") != wantRefused {
-			t.Errorf("20 MB to %s: got %q, %v", dir, reason, err)
+		r, err := hookOptions{}.rule(request)
+		if err != nil || (r.reason != "") != wantRefused {
+			t.Errorf("20 MB to %s: got %q, %v", dir, r.reason, err)
 		}
 	}
 }

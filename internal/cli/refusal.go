@@ -47,6 +47,11 @@ func refusalText(command string, findings []policy.Finding) string {
 	return strings.Join(lines, "\n")
 }
 
+// withRefusalID adds the id by which a person can permit the call. It does not say how.
+func withRefusalID(reason, id string) string {
+	return reason + "\nRefusal id: " + id + ". If the user wants exactly this call, give them the id; only they can decide."
+}
+
 func cause(f policy.Finding) string {
 	return fmt.Sprintf("[%s] %s", f.Rule, clip(f.Message, maxSentenceWidth))
 }

@@ -86,6 +86,7 @@ func jj(c *call) sh.Result {
 }
 
 func goTool(c *call) sh.Result {
+	c.runGuardFromSource()
 	switch verb := c.operand(0); {
 	case among(verb, "version doc help"), verb == "env" && !c.has("-w -u"):
 		c.reportDir(sh.Look)

@@ -88,7 +88,7 @@ const gitSubcommands = "add am apply bisect branch checkout checkout-index cherr
 	"sparse-checkout stash submodule switch symbolic-ref tag update-index update-ref worktree diff log show status"
 
 // wrappedCommand returns the end of args that looks like a run of git, of
-// wtguard's audit, of a shell or, after "--", of a writer.
+// wtguard, of a shell or, after "--", of a writer.
 func wrappedCommand(args []sh.Arg) []sh.Arg {
 	for i := range len(args) - 1 {
 		next := string(args[i+1].Word)
@@ -99,7 +99,7 @@ func wrappedCommand(args []sh.Arg) []sh.Arg {
 				return args[i:]
 			}
 		case "wtguard":
-			if next == "audit" {
+			if _, changes := guardChange(args[i+1:]); changes || next == "audit" {
 				return args[i:]
 			}
 		case "--":

@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -9,13 +10,24 @@ import (
 
 const wtguardOptions = "exact -C,--directory= --worktree= --main= --since= --profile= --format= --client= -h,--help --acknowledge"
 
+// guardChanges are the subcommands that only a person may run.
+const guardChanges = "allow install uninstall"
+
+const onlyAPerson = "this changes what is guarded, which only a person may do"
+
 func wtguard(c *call) sh.Result {
 	// The last word on help counts, and it may be --help=false.
 	value, asked := c.value("-h")
 	helps := asked && value.Word == "" && !c.unlisted && !slices.ContainsFunc(c.Args, func(a sh.Arg) bool {
 		return !isKnown(a.Word) || strings.HasPrefix(string(a.Word), "-h") && a.Word != "-h"
 	})
+	change, changes := guardChange(c.Args[1:])
 	switch command := c.operand(0); {
+	case changes && !helps:
+		c.writeState(change)
+		// With a variable unset, the write above may miss the directory that the guard knows.
+		c.Untraceable(change, onlyAPerson)
+		return sh.Result{}
 	case command == "exec":
 		_, program, found := cutArgs(c.Args, "--")
 		if !found {
@@ -23,7 +35,7 @@ func wtguard(c *call) sh.Result {
 			program = slices.Concat(program, c.afterOperand(1))
 		}
 		return prints(c.Exec(program...).Output)
-	case command == "" || helps || among(command, "check rules demo help completion version hook log"):
+	case command == "" || helps || among(command, "check rules demo help completion version hook log doctor"):
 		c.reportDir(sh.Look)
 		return sh.Result{}
 	case command == "audit":
@@ -31,10 +43,52 @@ func wtguard(c *call) sh.Result {
 		c.read(sh.Tree, c.operands[1:]...)
 		c.refuseAcknowledging()
 		return sh.Result{}
-	case among(command, "install uninstall allow") || strings.Contains(command, "\x00"):
-		c.Untraceable(c.operands[0], "this changes what is guarded, which only a person may do")
+	case strings.Contains(command, "\x00"):
+		c.Untraceable(c.operands[0], onlyAPerson)
 	}
 	return opaque(c)
+}
+
+// guardChange returns the subcommand, if it is one of guardChanges. An option
+// before it may take any word for its value, so after one every word counts.
+func guardChange(args []sh.Arg) (sh.Arg, bool) {
+	shifted := false
+	for _, arg := range args {
+		word := string(arg.Word)
+		switch {
+		case word != "" && among(word, guardChanges):
+			return arg, true
+		case word == "" || word[0] == '-':
+			shifted = true
+		case !shifted:
+			return sh.Arg{}, false
+		}
+	}
+	return sh.Arg{}, false
+}
+
+// runGuardFromSource traces wtguard if it is what "go run" or "go tool" starts.
+func (c *call) runGuardFromSource() {
+	if !among(c.operand(0), "run tool") {
+		return
+	}
+	// Any word may be the package, since the build flags are not listed.
+	args := c.afterOperand(0)
+	for i, arg := range args {
+		name, _, _ := strings.Cut(string(arg.Word), "@")
+		dir := path.Clean(string(c.Abs(sh.Word(name))))
+		if strings.HasSuffix(dir, ".go") {
+			dir = path.Dir(dir)
+		}
+		if name == "" || name[0] == '-' || path.Base(dir) != "wtguard" {
+			continue
+		}
+		rest := args[i+1:]
+		for len(rest) > 0 && strings.HasSuffix(string(rest[0].Word), ".go") {
+			rest = rest[1:]
+		}
+		c.Exec(append([]sh.Arg{arg.With("wtguard")}, rest...)...)
+	}
 }
 
 // refuseAcknowledging reports "audit --acknowledge" as the write to wtguard's state that it is.
@@ -69,6 +123,6 @@ func (c *call) writeState(at sh.Arg) {
 	}
 	// The guard knows the directory only as the agent's first environment names it.
 	if assigned := c.Assigned(); !base.Word.IsAbs() || slices.Contains(assigned, variable) || slices.Contains(assigned, "XDG_STATE_HOME") {
-		c.Untraceable(at, "this changes what is guarded, which only a person may do")
+		c.Untraceable(at, onlyAPerson)
 	}
 }

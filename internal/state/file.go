@@ -32,12 +32,12 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 }
 
 // lock takes a lock that lasts until the file is closed or the process ends.
-func lock(path string) (*os.File, error) {
+func lock(path string, patience time.Duration) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(lockPatience); ; time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Millisecond) {
 		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if err == nil {
 			return file, nil
@@ -46,9 +46,26 @@ func lock(path string) (*os.File, error) {
 			if time.Now().Before(deadline) {
 				continue
 			}
-			err = fmt.Errorf("another wtguard has held it for %v", lockPatience)
+			err = fmt.Errorf("another wtguard has held it for %v", patience)
 		}
 		file.Close()
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
+}
+
+// openRegular opens a regular file, and does not wait for a pipe in its place.
+func openRegular(path string, flags int) (*os.File, fs.FileInfo, error) {
+	file, err := os.OpenFile(path, flags|syscall.O_NONBLOCK, 0o600)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file: move it away", path)
+	}
+	if err != nil {
+		file.Close()
+		return nil, nil, err
+	}
+	return file, info, nil
 }

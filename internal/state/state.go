@@ -1,9 +1,10 @@
 // Package state keeps what wtguard remembers between runs, in wtguard/ under the
 // XDG state directory.
 //
-// Only the user can read it. Each file is JSON that names its format's version.
-// A change is made under a lock and replaces the file in one step, so readers
-// need no lock. A damaged or newer file is an error, and is never overwritten.
+// Only the user can read it. A table is a JSON file that names its format's
+// version. A change is made under a lock and replaces the file in one step, so
+// readers need no lock. A damaged or newer table is an error, and is never
+// overwritten. The log is appended to instead, and each line names its version.
 package state
 
 import (
@@ -77,7 +78,7 @@ func (t table[V]) update(change func(map[string]V)) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	held, err := lock(filepath.Join(dir, "lock"))
+	held, err := lock(filepath.Join(dir, "lock"), lockPatience)
 	if err != nil {
 		return err
 	}

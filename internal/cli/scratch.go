@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/wtguard/wtguard/internal/state"
+	"github.com/wtguard/wtguard/policy"
+)
+
+// rememberedScratch returns the worktrees that the agent whose worktree has this
+// root added in earlier calls. State that cannot be read makes nothing its own.
+func rememberedScratch(root string) []string {
+	store, err := state.Locate(os.Getenv)
+	if err != nil {
+		return nil
+	}
+	roots, _ := store.Scratch(root)
+	return roots
+}
+
+// judgeWithScratch is like [judge], but counts the worktrees that the agent has
+// added as its own. It reads them only if they could change the verdict, and
+// then sets call.Scratch.
+func judgeWithScratch(guard *policy.Guard, call *policy.Call, explain bool) policy.Verdict {
+	verdict := judge(guard, *call, explain)
+	if len(verdict.Findings)+len(verdict.Warnings) == 0 {
+		return verdict
+	}
+	if call.Scratch = rememberedScratch(guard.Worktree()); len(call.Scratch) == 0 {
+		return verdict
+	}
+	return judge(guard, *call, explain)
+}
+
+// expectedHeads returns the branches that the worktrees which a trace adds may
+// be on afterwards: any word given to a git command that sets a HEAD. It returns
+// nil if it cannot tell.
+func expectedHeads(steps []policy.Step) []string {
+	var heads []string
+	adds := false
+	for _, step := range steps {
+		if len(step.Args) == 0 || path.Base(step.Args[0]) != "git" || !slices.ContainsFunc(step.Args, setsHead) {
+			continue
+		}
+		if strings.Contains(strings.Join(step.Args, " "), ellipsis) || slices.Contains(step.Args, "move") || slices.Contains(step.Args, "-") {
+			return nil
+		}
+		adds = adds || slices.Contains(step.Args, "add")
+		namesBranch := false
+		for _, arg := range step.Args[1:] {
+			if letters, ok := strings.CutPrefix(arg, "-"); !ok {
+				heads = append(heads, arg, path.Base(arg))
+			} else if i := strings.IndexAny(letters, "bB"); i >= 0 && letters[0] != '-' {
+				heads, namesBranch = append(heads, letters[i+1:]), true
+			}
+		}
+		if !namesBranch {
+			heads = append(heads, state.Detached)
+		}
+	}
+	if !adds { // It was an alias.
+		return nil
+	}
+	slices.Sort(heads)
+	return slices.DeleteFunc(slices.Compact(heads), func(head string) bool { return head == "" })
+}
+
+func setsHead(subcommand string) bool {
+	return slices.Contains([]string{"worktree", "switch", "checkout", "branch"}, subcommand)
+}

@@ -1,0 +1,169 @@
+package state
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ClaimLife is how long after the hook allowed it a worktree may appear.
+const ClaimLife = 5 * time.Minute
+
+// Detached stands for a detached HEAD among the heads of a claim.
+const Detached = "HEAD"
+
+// A claim says that an agent was about to add a worktree. The hook runs before
+// the call and never learns its result, so a path alone proves nothing: the
+// worktree must appear in time and on an expected branch, and once it has been
+// seen, only that very one counts.
+type claim struct {
+	Agent string `json:"agent"`
+	// AgentBorn tells the agent's worktree from a later one in the same place.
+	AgentBorn time.Time `json:"agent_born"`
+	Root      string    `json:"root"`
+	// Asked is when the hook allowed the call. It is zero once the worktree has been seen.
+	Asked time.Time `json:"asked,omitzero"`
+	// Heads lists the branches that it may be on. Empty means any.
+	Heads []string `json:"heads,omitempty"`
+	// Born identifies the worktree that was seen.
+	Born time.Time `json:"born,omitzero"`
+}
+
+func (c claim) covers(s sighting) bool {
+	return c.Born.Equal(s.born) || !c.Asked.IsZero() && within(c.Asked, s.placed, ClaimLife) &&
+		(len(c.Heads) == 0 || s.head == "" || slices.Contains(c.Heads, s.head))
+}
+
+func (d Dir) claims() table[claim] {
+	return table[claim]{filepath.Join(string(d), "scratch.json"), 1}
+}
+
+// ClaimScratch records that the agent whose worktree has the root agent is about
+// to add worktrees at roots, each on one of heads. No heads means any.
+func (d Dir) ClaimScratch(agent string, roots, heads []string, now time.Time) error {
+	self, err := sight(agent)
+	if err != nil {
+		return err
+	}
+	return d.claims().update(func(all map[string]claim) {
+		maps.DeleteFunc(all, func(_ string, c claim) bool {
+			s, err := sight(c.Root)
+			isOver := errors.Is(err, fs.ErrNotExist) || err == nil && !c.covers(s)
+			return isOver && now.Sub(c.Asked) > ClaimLife
+		})
+		for _, root := range roots {
+			key := digest(agent, self.born.UTC().Format(time.RFC3339Nano), root)[:32]
+			// If a call that replaces a worktree never runs, the old one is still the agent's.
+			all[key] = claim{agent, self.born, root, now.UTC(), heads, all[key].Born}
+		}
+	})
+}
+
+// Scratch returns the roots of the worktrees that the agent has added, and that
+// are still the same ones. It writes nothing.
+func (d Dir) Scratch(agent string) ([]string, error) {
+	all, err := d.claims().read()
+	var roots []string
+	for key := range owned(all, agent) {
+		roots = append(roots, all[key].Root)
+	}
+	slices.Sort(roots)
+	return roots, err
+}
+
+// PinScratch ties the agent's claims to the worktrees that meet them now. Call it
+// before the agent may change or remove one, so that no successor can meet them too.
+func (d Dir) PinScratch(agent string) error {
+	pin := func(all map[string]claim) (changed bool) {
+		for key, s := range owned(all, agent) {
+			if c := all[key]; !c.Born.Equal(s.born) {
+				c.Asked, c.Heads, c.Born = time.Time{}, nil, s.born
+				all[key], changed = c, true
+			}
+		}
+		return changed
+	}
+	all, err := d.claims().read()
+	if err != nil || !pin(all) {
+		return err
+	}
+	return d.claims().update(func(all map[string]claim) { pin(all) })
+}
+
+// owned returns, by the key of their claim, the worktrees that are the agent's.
+// One that two agents may have added is neither's.
+func owned(all map[string]claim, agent string) map[string]sighting {
+	if len(all) == 0 {
+		return nil
+	}
+	self, err := sight(agent)
+	if err != nil {
+		return nil
+	}
+	found := map[string]sighting{}
+	for key, c := range all {
+		if c.Agent != agent || !c.AgentBorn.Equal(self.born) {
+			continue
+		}
+		s, err := sight(c.Root)
+		if err != nil || !c.covers(s) {
+			continue
+		}
+		found[key] = s
+		for otherKey, other := range all {
+			if otherKey != key && other.Root == c.Root && other.covers(s) && !c.Born.Equal(s.born) {
+				delete(found, key)
+			}
+		}
+	}
+	return found
+}
+
+// A sighting is what a linked worktree's admin directory tells of it.
+type sighting struct {
+	born   time.Time // of commondir, which git writes once
+	placed time.Time // of gitdir, which a move rewrites
+	head   string    // the branch, Detached, or "" under reftable
+}
+
+func sight(root string) (sighting, error) {
+	link, err := readLine(filepath.Join(root, ".git"))
+	if err != nil {
+		return sighting{}, err
+	}
+	admin := strings.TrimPrefix(link, "gitdir: ")
+	if !filepath.IsAbs(admin) {
+		admin = filepath.Join(root, admin)
+	}
+	common, commonErr := os.Stat(filepath.Join(admin, "commondir"))
+	back, backErr := os.Stat(filepath.Join(admin, "gitdir"))
+	head, headErr := readLine(filepath.Join(admin, "HEAD"))
+	if err := errors.Join(commonErr, backErr, headErr); err != nil {
+		return sighting{}, err
+	}
+	branch, attached := strings.CutPrefix(head, "ref: refs/heads/")
+	if !attached {
+		branch = Detached
+	} else if branch == ".invalid" {
+		branch = ""
+	}
+	return sighting{common.ModTime().UTC(), back.ModTime(), branch}, nil
+}
+
+// readLine returns the first line of a small file, which an agent may have made.
+func readLine(path string) (string, error) {
+	file, _, err := openRegular(path, os.O_RDONLY)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	buffer := make([]byte, 8<<10)
+	n, err := file.Read(buffer)
+	line, _, _ := strings.Cut(string(buffer[:n]), "\n")
+	return strings.TrimSuffix(line, "\r"), err
+}
