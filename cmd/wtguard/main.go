@@ -1,3 +1,5 @@
+//go:build !windows
+
 // Command wtguard keeps a coding agent inside its git worktree.
 package main
 
