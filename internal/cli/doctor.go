@@ -27,7 +27,8 @@ project's hook is run only if it is a plain call of this binary.
 
 Problems, each shown with its fix:
   - no client has the hook, or a hook fails its self-test
-  - a client's own files show that its hook is switched off or not trusted
+  - a client's own files show that its hook is switched off or not trusted, or
+    have comments, trailing commas or a byte order mark that it cannot read
   - a configuration or settings file cannot be read
   - .claude/worktrees or .worktrees is reached through a symlink
   - a worktree's .git file is missing or points elsewhere

@@ -43,8 +43,7 @@ type plan struct {
 	path          string
 	before, after string
 	// notes say what else happens, and todo what the user must still do.
-	notes []string
-	todo  string
+	notes, todo []string
 	// apply is nil if there is nothing to do.
 	apply func() error
 }
@@ -75,7 +74,10 @@ The hook names this binary by its full path, and blocks the agent's calls if the
 binary is missing: after moving it, run install again. A later run replaces
 wtguard's entry, and one with nothing new changes nothing. Other keys, comments,
 layout, the file's mode and a symlink to it are kept. A file that is read-only
-or cannot be parsed is left alone.`,
+or cannot be parsed is left alone.
+
+Lines marked "to do" say what you must still do before the hook runs: trust it
+in Codex, or take out comments or a byte order mark that a client cannot read.`,
 		Example: `  wtguard install
   wtguard install --dry-run claude
   wtguard install --project --profile relaxed codex
@@ -187,8 +189,8 @@ func (in *installer) show(p *page, label string, change plan) {
 	for _, note := range change.notes {
 		p.paragraph(plain, spaces(len(label)), plain, note)
 	}
-	if change.todo != "" {
-		p.paragraph(yellow, spaces(len(label))+"to do: ", plain, change.todo)
+	for _, step := range change.todo {
+		p.paragraph(yellow, spaces(len(label))+"to do: ", plain, step)
 	}
 }
 

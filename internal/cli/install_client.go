@@ -54,6 +54,9 @@ func (in clientInstaller) install(s setup) (plan, error) {
 		return plan{}, leftAlone(fmt.Errorf("%s: %w", file.Path, err))
 	}
 	p := settingsPlan(file)
+	if rejected := doctor.Rejected(in.name, file.Document); rejected != "" {
+		p.todo = append(p.todo, fmt.Sprintf("Save this file without %s. Until then %s cannot read it, and the hook does not run.", rejected, in.Title))
+	}
 	if p.apply == nil {
 		return p, nil
 	}
@@ -63,7 +66,9 @@ func (in clientInstaller) install(s setup) (plan, error) {
 	if reach != "" {
 		p.notes = append(p.notes, reach)
 	}
-	p.todo = in.Afterwards
+	if in.Afterwards != "" {
+		p.todo = append(p.todo, in.Afterwards)
+	}
 	return p, nil
 }
 

@@ -64,6 +64,13 @@ type installation struct {
 	scope Scope
 	file  *settings.File
 	slot  settings.Slot
+	// lastCall is zero if the client has never called a hook.
+	lastCall time.Time
+}
+
+// isStandard reports whether the entry is what install writes for its line.
+func (in installation) isStandard() bool {
+	return in.file.Matches(in.slot, in.Hook, in.setup.Entry(in.Line.String()))
 }
 
 // OnMachine reports whether a client's program or configuration directory exists.
@@ -88,6 +95,7 @@ func (e *exam) examineClients() {
 			status.LastCall = &at
 		}
 		for _, in := range e.installations(c.Name(), setup) {
+			in.lastCall = calls[c.Name()]
 			status.Installed, status.Hooks = true, append(status.Hooks, e.examineHook(in))
 		}
 		e.Clients = append(e.Clients, status)
@@ -133,7 +141,7 @@ func (e *exam) installations(name string, setup client.Setup) (all []installatio
 		}
 		slot := settings.Slot{Keys: setup.Hooks, Self: e.Self, Env: e.Env}
 		for _, hook := range file.Hooks(slot) {
-			all = append(all, installation{hook, name, setup, place.scope, file, slot})
+			all = append(all, installation{Hook: hook, name: name, setup: setup, scope: place.scope, file: file, slot: slot})
 		}
 	}
 	return all
@@ -154,7 +162,7 @@ func (e *exam) examineHook(in installation) Hook {
 			Fix: "Install it again.", Command: shell(reinstall...),
 		})
 	}
-	standard := in.file.Matches(in.slot, in.Hook, in.setup.Entry(in.Line.String()))
+	standard := in.isStandard()
 	if !standard {
 		report("hook-differs", Warning, "is not as install writes it, so it may miss some tools or let calls run when it fails")
 	}

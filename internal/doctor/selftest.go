@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/wtguard/wtguard/internal/client"
+	"github.com/wtguard/wtguard/internal/state"
 )
 
 // patience is longer than the hook's own deadline, so that its message is heard.
@@ -36,7 +37,7 @@ func selfTest(setup client.Setup, command string, env []string) error {
 	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
 	ask := func(call string) (denied bool, err error) {
 		payload, extra := setup.Probe(own, call)
-		return runHook(command, own, payload, slices.Concat(env, extra, []string{"PWD=" + own, "WTGUARD_SELF_TEST=1"}))
+		return runHook(command, own, payload, slices.Concat(env, extra, []string{"PWD=" + own, state.SelfTestVariable + "=1"}))
 	}
 	// It breaks two rules, so that a user may have switched one of them off.
 	switch denied, err := ask(shell("git", "-C", main, "reset", "--hard") + "; " + shell("touch", filepath.Join(main, "escaped"))); {

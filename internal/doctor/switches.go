@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/wtguard/wtguard/internal/settings"
 )
 
@@ -15,6 +13,7 @@ import (
 const (
 	switchedOff = "switched off"
 	untrusted   = "not trusted"
+	unreadable  = "not loaded"
 )
 
 // An obstacle keeps a client from running a hook that is installed.
@@ -22,6 +21,9 @@ type obstacle struct{ state, file, cause, fix string }
 
 // switchedOff returns what, in the client's own files, stands in a hook's way, or nil.
 func (e *exam) switchedOff(in installation) *obstacle {
+	if rejected := Rejected(in.name, in.file.Document); rejected != "" {
+		return &obstacle{unreadable, in.file.Path, "it cannot read a file with " + rejected, "Save the file without " + rejected + "."}
+	}
 	look := map[string]func(installation) *obstacle{
 		"claude": e.claudeObstacle, "codex": e.codexObstacle, "copilot": e.copilotObstacle, "gemini": e.geminiObstacle,
 	}[in.name]
@@ -29,6 +31,19 @@ func (e *exam) switchedOff(in installation) *obstacle {
 		return nil
 	}
 	return look(in)
+}
+
+// Rejected returns a phrase for what keeps the named client from reading a
+// settings file, or "". Most then run without any hook, and do not say so.
+func Rejected(name string, d *settings.Document) string {
+	accepted := map[string]settings.Extension{"claude": settings.ByteOrderMark, "gemini": settings.Comments}[name]
+	var rejected []string
+	for _, extension := range d.Extensions() {
+		if extension != accepted {
+			rejected = append(rejected, string(extension))
+		}
+	}
+	return strings.Join(rejected, " or ")
 }
 
 // lookUp returns the value at keys in the first of the files that has one, and that file.
@@ -93,49 +108,4 @@ func (e *exam) copilotObstacle(in installation) *obstacle {
 		return &obstacle{untrusted, config, own + " is not among the trustedFolders in " + config, "Start copilot in that folder, and trust it for future sessions."}
 	}
 	return nil
-}
-
-// codexConfig is the part of Codex's config.toml that decides whether a hook runs.
-type codexConfig struct {
-	Features struct{ Hooks *bool }
-	Hooks    struct {
-		State map[string]struct {
-			Enabled     *bool
-			TrustedHash string `toml:"trusted_hash"`
-		}
-	}
-	Projects map[string]struct {
-		TrustLevel string `toml:"trust_level"`
-	}
-}
-
-func (e *exam) codexObstacle(in installation) *obstacle {
-	file := filepath.Join(in.setup.Home(e.Env), "config.toml")
-	var config codexConfig
-	if err := toml.Unmarshal([]byte(readText(file)), &config); err != nil {
-		return &obstacle{untrusted, file, file + " cannot be read: " + err.Error(), "Correct the file."}
-	}
-	if on := config.Features.Hooks; on != nil && !*on {
-		return &obstacle{switchedOff, file, "features.hooks is false in " + file, "Remove that setting."}
-	}
-	if in.scope == Project {
-		main, own := e.roots()
-		trusted := false
-		for dir, project := range config.Projects {
-			trusted = trusted || project.TrustLevel == "trusted" && (sameFile(dir, main) || sameFile(dir, own))
-		}
-		if !trusted {
-			return &obstacle{untrusted, file, "the project is not trusted in " + file, "Start codex in " + main + " and trust the project. " + in.setup.Afterwards}
-		}
-	}
-	for key, state := range config.Hooks.State {
-		switch path, ok := strings.CutSuffix(key, fmt.Sprintf(":pre_tool_use:%d:%d", in.Entry, in.Handler)); {
-		case !ok || !sameFile(path, in.file.Path):
-		case state.Enabled != nil && !*state.Enabled:
-			return &obstacle{switchedOff, file, "it is disabled under hooks.state in " + file, "Start codex, type /hooks and enable the wtguard hook."}
-		case state.TrustedHash != "":
-			return nil
-		}
-	}
-	return &obstacle{untrusted, file, "it has not been trusted", "Start codex, type /hooks and trust the wtguard hook."}
 }
