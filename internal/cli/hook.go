@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -120,9 +122,10 @@ func (o hookOptions) rule(request client.Request) (ruling, error) {
 		r.refuse(call, verdict.Findings)
 		r.warnings = append(r.warnings, verdict.Warnings...)
 		r.usesScratch = r.usesScratch || len(call.Scratch) > 0
-		if len(verdict.Scratch) > 0 {
-			r.added = append(r.added, verdict.Scratch...)
-			r.heads = append(r.heads, expectedHeads(guard.Explain(call).Steps)...)
+		if len(verdict.Scratch) > 0 || len(call.Scratch) > 0 && strings.Contains(call.Command, "worktree") {
+			steps := guard.Explain(call).Steps
+			r.added = slices.Concat(r.added, verdict.Scratch, addedAgain(steps, call.Scratch))
+			r.heads = append(r.heads, expectedHeads(steps)...)
 		}
 	}
 	return r, nil

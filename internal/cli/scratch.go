@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wtguard/wtguard/gitredirect"
 	"github.com/wtguard/wtguard/internal/state"
 	"github.com/wtguard/wtguard/policy"
 )
@@ -33,6 +34,18 @@ func judgeWithScratch(guard *policy.Guard, call *policy.Call, explain bool) poli
 		return verdict
 	}
 	return judge(guard, *call, explain)
+}
+
+// addedAgain returns those of the agent's scratch worktrees that a trace makes anew.
+func addedAgain(steps []policy.Step, scratch []string) (roots []string) {
+	for _, step := range steps {
+		for _, e := range step.Effects {
+			if e.Action == gitredirect.AddWorktree.String() && slices.Contains(scratch, e.Target) {
+				roots = append(roots, e.Target)
+			}
+		}
+	}
+	return roots
 }
 
 // expectedHeads returns the branches that the worktrees which a trace adds may

@@ -199,7 +199,7 @@ func TestTools(t *testing.T) {
 		{`gh run download 1 -D ../other`, "alter ../other"},
 		{`gh repo clone me/x`, "alter x"},
 		{`wtguard check 'rm ROOT/other/f'`, ""},
-		{`wtguard uninstall`, "work .; untraceable"},
+		{`wtguard uninstall`, "write ../.local/state/wtguard; untraceable"},
 	})
 }
 
