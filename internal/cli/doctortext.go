@@ -57,14 +57,14 @@ func (p doctorPage) table(rows [][]cell) {
 		}
 	}
 	for _, row := range rows {
-		line := "  "
+		parts := make([]string, len(row))
 		for i, c := range row {
-			line += p.paint(c.style, cells(c.text))
+			parts[i] = p.paint(c.style, cells(c.text))
 			if i < len(widths) {
-				line += spaces(widths[i]-width(cells(c.text))) + "  "
+				parts[i] += spaces(widths[i] - width(cells(c.text)))
 			}
 		}
-		p.line(strings.TrimRight(line, " "))
+		p.line("  ", strings.TrimRight(strings.Join(parts, "  "), " "))
 	}
 }
 

@@ -130,9 +130,10 @@ func readPointer(file, prefix string) (string, bool) {
 // examineGitConfig looks for the settings that detach a checkout from its files.
 func (e *exam) examineGitConfig(layout *worktree.Layout, checkouts []worktree.Checkout) {
 	sharedFile := filepath.Join(layout.CommonDir(), "config")
-	shared, err := layout.Config()
+	// The layout's own view would mix in config.worktree.
+	shared, err := worktree.ParseConfig(readText(sharedFile))
 	if err != nil {
-		e.add(Finding{ID: "git-config", Severity: Problem, Path: sharedFile, Message: err.Error(), Fix: "Correct " + sharedFile + "."})
+		e.add(Finding{ID: "git-config", Severity: Problem, Path: sharedFile, Message: sharedFile + ": " + err.Error(), Fix: "Correct the file."})
 		return
 	}
 	main, _ := e.roots()

@@ -76,8 +76,8 @@ func (e *exam) claudeObstacle(in installation) *obstacle {
 		return off
 	}
 	const local, shared = ".claude/settings.local.json", ".claude/settings.json"
-	files := append(managed, filepath.Join(own, local), filepath.Join(main, local), filepath.Join(own, shared), in.setup.UserFile(e.Env))
-	return switchAt(files, true, "disableAllHooks")
+	files := []string{filepath.Join(own, local), filepath.Join(main, local), filepath.Join(own, shared), in.setup.UserFile(e.Env)}
+	return switchAt(slices.Concat(managed, files), true, "disableAllHooks")
 }
 
 func (e *exam) geminiObstacle(in installation) *obstacle {
