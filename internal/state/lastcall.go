@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// SelfTestVariable, set to "1" in the hook's environment, marks a call that no
+// SelfTestVariable is "1" in the hook's environment to mark a call that no
 // agent made. The hook then changes nothing in the state directory.
 const SelfTestVariable = "WTGUARD_SELF_TEST"
 
