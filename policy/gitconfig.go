@@ -47,18 +47,44 @@ func (g gitRun) checkConfig(c gitredirect.Change) {
 	g.refuseChange(c, f)
 }
 
-func (g gitRun) isEverydaySetting(c gitredirect.Change) (bool, error) {
-	section, rest, _ := strings.Cut(string(c.Target), ".")
+// A settingKind is a group of the shared config's keys that everyday work may change.
+type settingKind uint8
+
+const (
+	otherSetting settingKind = iota
+	worktreeConfigSetting
+	submoduleSetting
+	branchSetting
+	remoteSetting
+)
+
+// classifySetting returns a key's group, and the branch or remote that it is about.
+func classifySetting(key string) (kind settingKind, name string) {
+	section, rest, _ := strings.Cut(key, ".")
 	dot := strings.LastIndexByte(rest, '.')
 	switch {
-	case c.Target == "extensions.worktreeconfig":
-		return c.Kind == gitredirect.SetConfig && worktree.IsTrue(string(c.Value)), nil
+	case key == "extensions.worktreeconfig":
+		return worktreeConfigSetting, ""
 	case section == "submodule":
-		return true, nil
+		return submoduleSetting, ""
 	case dot >= 0 && section == "branch":
-		return g.isFreeBranch(shellparse.Word(rest[:dot]))
+		return branchSetting, rest[:dot]
 	case dot >= 0 && section == "remote":
-		return g.isNewRemote(shellparse.Word(rest[:dot]))
+		return remoteSetting, rest[:dot]
+	}
+	return otherSetting, ""
+}
+
+func (g gitRun) isEverydaySetting(c gitredirect.Change) (bool, error) {
+	switch kind, name := classifySetting(string(c.Target)); kind {
+	case worktreeConfigSetting:
+		return c.Kind == gitredirect.SetConfig && worktree.IsTrue(string(c.Value)), nil
+	case submoduleSetting:
+		return true, nil
+	case branchSetting:
+		return g.isFreeBranch(shellparse.Word(name))
+	case remoteSetting:
+		return g.isNewRemote(shellparse.Word(name))
 	}
 	return false, nil
 }
@@ -78,7 +104,7 @@ func (g gitRun) isFreeBranch(name shellparse.Word) (bool, error) {
 func (g gitRun) isNewRemote(name shellparse.Word) (bool, error) {
 	config, err := g.layout.Config()
 	return !slices.ContainsFunc(config, func(s worktree.Setting) bool {
-		existing, ok := strings.CutPrefix(s.Key[:max(0, strings.LastIndexByte(s.Key, '.'))], "remote.")
-		return ok && name.MayBe(existing)
+		kind, existing := classifySetting(s.Key)
+		return kind == remoteSetting && name.MayBe(existing)
 	}), err
 }

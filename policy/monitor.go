@@ -1,0 +1,352 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wtguard/wtguard/worktree"
+)
+
+// A FileOp is something that a running program does to a file.
+type FileOp uint8
+
+// The operations.
+const (
+	OpRead       FileOp = iota // open for reading; From is the path before a final symlink
+	OpWrite                    // open for writing, or truncate
+	OpCreate                   // create a file that does not exist
+	OpAppend                   // open for appending only
+	OpMetadata                 // change mode, owner, times or attributes
+	OpMakeDir                  // make a directory
+	OpMakeLink                 // make a symlink or a special file
+	OpHardLink                 // give the file From another name
+	OpRemove                   // remove what is not a directory
+	OpRemoveDir                // remove an empty directory
+	OpRename                   // move the regular file From
+	OpReplace                  // the same, and Content is what it holds
+	OpRenameTree               // move From, which is a directory or a link
+)
+
+// An Access is one system call of a running program. Paths are absolute, and
+// all but their last component is free of symlinks.
+type Access struct {
+	Op         FileOp
+	Path, From string
+	Content    []byte
+	// Caller may be nil.
+	Caller Caller
+}
+
+// A Caller is the process that makes an [Access].
+type Caller interface {
+	// Program returns its executable and its arguments.
+	Program() (path string, args []string)
+}
+
+// isFrom reports whether the caller is that program, with those among its arguments.
+func (a Access) isFrom(program string, words ...string) bool {
+	if a.Caller == nil {
+		return false
+	}
+	file, args := a.Caller.Program()
+	return path.Base(file) == program && !slices.ContainsFunc(words, func(w string) bool { return !slices.Contains(args, w) })
+}
+
+// A Monitor applies a guard's rules to the system calls of running programs,
+// for a sandbox. Unlike a guard it follows changes to the layout, and it is not
+// safe for concurrent use.
+type Monitor struct {
+	guard   *Guard
+	confine bool
+	loose   []string // what stays writable outside the repository under confine
+
+	layout *worktree.Layout
+	roots  map[string]bool // the paths at which ownership changes
+	readAt time.Time
+
+	made    map[string]bool // what the programs made in the shared git directory
+	scratch []string        // the directories that they made for worktrees
+	config  worktree.Config // the shared config at the start
+}
+
+// layoutLife is how long a worktree that someone else adds may go unnoticed.
+const layoutLife = 500 * time.Millisecond
+
+// Monitor returns a monitor for an isolated agent. With confine, it allows
+// writes only to the worktree, the temporary directory and what git needs.
+func (g *Guard) Monitor(confine bool) (*Monitor, error) {
+	if !g.Isolated() {
+		return nil, fmt.Errorf("%s is not a linked worktree", cmp.Or(g.Worktree(), "this directory"))
+	}
+	m := &Monitor{guard: g, confine: confine, made: map[string]bool{}}
+	if err := m.use(g.layout); err != nil {
+		return nil, err
+	}
+	m.loose = []string{g.resolve(cmp.Or(g.getenv("TMPDIR"), "/tmp")), "/dev", "/proc"}
+	checkouts, err := g.layout.Checkouts()
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range checkouts {
+		if slices.Contains(g.scratch, c.Root) {
+			m.scratch, m.made[c.GitDir] = append(m.scratch, c.Root), true
+		}
+	}
+	m.config, err = g.layout.Config()
+	return m, err
+}
+
+func (m *Monitor) use(layout *worktree.Layout) error {
+	checkouts, err := layout.Checkouts()
+	if err != nil {
+		return err
+	}
+	m.layout, m.roots = layout, map[string]bool{layout.CommonDir(): true, layout.Own().GitDir: true, layout.Own().Root: true}
+	for _, c := range checkouts {
+		m.roots[c.Root] = true
+	}
+	m.readAt = time.Now()
+	return nil
+}
+
+// refresh reads the layout again. If that fails, the old one stays.
+func (m *Monitor) refresh() error {
+	first := m.guard.layout
+	m.readAt = time.Now()
+	layout, err := worktree.Open(first.Own().Root, resolvingDisk{m.guard.disk})
+	if err != nil {
+		return err
+	}
+	if layout.Own() != first.Own() || layout.CommonDir() != first.CommonDir() {
+		return fmt.Errorf("%s is no longer the same worktree", first.Own().Root)
+	}
+	return m.use(layout)
+}
+
+// Ground returns the directories whose trees may be written, apart from the
+// protected ones in them, without any check but that for trusted files.
+func (m *Monitor) Ground() (free, protected []string, err error) {
+	own, common := m.layout.Own(), m.layout.CommonDir()
+	free = []string{"/", own.Root, common + "/objects"}
+	if m.confine {
+		free = slices.Concat(m.loose, free[1:])
+	}
+	if own.GitDir != "" {
+		free = append(free, own.GitDir)
+	}
+	// Asking about the root also looks for a main checkout that git records nowhere.
+	owners, err := m.layout.Beneath("/")
+	for dir := own.Root; dir != "/"; dir = path.Dir(dir) {
+		if owner, _ := m.layout.Owner(dir); owner.Protected() {
+			owners = append(owners, owner)
+		}
+	}
+	for _, owner := range owners {
+		protected = append(protected, owner.Root)
+	}
+	return free, protected, err
+}
+
+// WatchesReads reports whether [OpRead] can be refused at all.
+func (m *Monitor) WatchesReads() bool {
+	return m.guard.hasDeniedReads() && m.guard.level(DeniedRead) != levelOff
+}
+
+// Record notes an operation on a protected path that was allowed and has succeeded.
+func (m *Monitor) Record(op FileOp, name string) {
+	switch {
+	case !contains(m.layout.CommonDir(), name):
+		if main, ok := m.layout.Main(); op == OpMakeDir && ok && worktree.InWorktreeFolder(main.Root, name) {
+			m.scratch = append(m.scratch, name)
+		}
+	case op == OpCreate || op == OpMakeDir:
+		m.made[name] = true
+	case op == OpRemove || op == OpRemoveDir:
+		delete(m.made, name)
+	}
+}
+
+// Check judges an access. A finding says why it is refused or, if it is allowed
+// all the same, what to warn of. Otherwise the finding is zero.
+func (m *Monitor) Check(a Access) (finding Finding, allowed bool) {
+	if time.Since(m.readAt) > layoutLife {
+		_ = m.refresh() // Checks that need it to be current refresh again, and fail.
+	}
+	accesses := []Access{a}
+	if a.Op != OpRead && a.From != "" {
+		leaving := Access{Op: OpRemove, Path: a.From, Caller: a.Caller}
+		if a.Op == OpRenameTree || a.Op == OpHardLink {
+			leaving.Op = a.Op
+		}
+		accesses = []Access{leaving, a}
+	}
+	for _, a := range accesses {
+		for _, rule := range [...]func(*Monitor, Access) *Finding{(*Monitor).judgeRead, (*Monitor).judgeOwner, (*Monitor).judgeTrusted} {
+			f := rule(m, a)
+			if f == nil || m.guard.level(f.Rule) == levelOff {
+				continue
+			}
+			if finding = *f; m.guard.level(f.Rule) == levelDeny {
+				return finding, false
+			}
+		}
+	}
+	return finding, true
+}
+
+// judgeRead keeps a file on the deny_read list from being read, or from getting a name that is not.
+func (m *Monitor) judgeRead(a Access) *Finding {
+	g, name := m.guard, a.From
+	if a.Op == OpRead && g.deniesRead(a.Path) {
+		name = a.Path
+	}
+	if name == "" || !g.deniesRead(name) && (a.Op != OpRenameTree || !g.deniesReadBelow(name)) {
+		return nil
+	}
+	return &Finding{Rule: DeniedRead, Target: name, Message: name + " is on the deny_read list, or holds a file that is"}
+}
+
+func (m *Monitor) judgeOwner(a Access) *Finding {
+	g := m.guard
+	if a.Op == OpRead || g.allowsWrite(a.Path) {
+		return nil
+	}
+	owner, err := m.owner(a.Path)
+	switch {
+	case err != nil:
+		return unreadableLayout(a.Path, err)
+	case g.protects(a.Path), a.Op == OpRenameTree && g.listedBelow(protect, a.Path):
+		return writeFinding(OutsideWrite, a.Path, owner, "is on the protect list, or holds a file that is")
+	case owner.Kind == worktree.SharedGitDir:
+		return m.judgeShared(a, owner)
+	case owner.Kind == worktree.MainCheckout && a.Op == OpMakeDir && isWorktreePlace(owner.Root, a.Path) && a.isFrom("git", "worktree"):
+		return nil
+	case owner.Protected():
+		return outsideWrite(a.Path, owner)
+	case owner.Kind == worktree.Nobody && m.confine && !slices.ContainsFunc(m.loose, func(dir string) bool { return contains(dir, a.Path) }):
+		return writeFinding(OutsideWrite, a.Path, owner, "is outside the worktree and the temporary directory")
+	case a.Op == OpReplace:
+		return m.judgeOwnHead(a)
+	case a.Op != OpRenameTree:
+		return nil
+	}
+	inside, err := m.layout.Beneath(a.Path)
+	if err != nil {
+		return unreadableLayout(a.Path, err)
+	}
+	if inside = slices.DeleteFunc(inside, m.isScratch); len(inside) > 0 {
+		return writeFinding(OutsideWrite, a.Path, inside[0], "contains "+inside[0].String())
+	}
+	return nil
+}
+
+// isWorktreePlace reports whether dir is where tools keep a worktree, or on the way there.
+func isWorktreePlace(main, dir string) bool {
+	return worktree.InWorktreeFolder(main, dir) || worktree.InWorktreeFolder(main, dir+"/x") || worktree.InWorktreeFolder(main, dir+"/worktrees/x")
+}
+
+func writeFinding(rule Rule, name string, owner worktree.Owner, predicate string) *Finding {
+	return &Finding{Rule: rule, Target: name, Owner: owner.String(), Message: name + " " + predicate, Writes: true}
+}
+
+func outsideWrite(name string, owner worktree.Owner) *Finding {
+	return writeFinding(OutsideWrite, name, owner, "belongs to "+owner.String())
+}
+
+func unreadableLayout(name string, err error) *Finding {
+	return &Finding{Rule: Untraceable, Target: name, Message: fmt.Sprintf("cannot tell whose %s is: %v", name, err)}
+}
+
+func (m *Monitor) owner(name string) (worktree.Owner, error) {
+	for _, root := range m.scratch {
+		if contains(root, name) {
+			return worktree.Owner{Kind: worktree.Self, Root: root}, nil
+		}
+	}
+	// Most entries are their directory's, whose owner is remembered.
+	if !m.roots[name] && !strings.HasSuffix(name, "/.git") {
+		name = path.Dir(name)
+	}
+	owner, err := m.layout.Owner(name)
+	if owner.Kind == worktree.OtherWorktree && !m.roots[owner.Root] {
+		_ = m.refresh() // It may be one that the programs have just added.
+	}
+	if m.isScratch(owner) {
+		owner.Kind = worktree.Self
+	}
+	return owner, err
+}
+
+// isScratch reports whether the programs added that worktree. A record alone
+// does not show that, since they could write one that names any directory.
+func (m *Monitor) isScratch(owner worktree.Owner) bool {
+	if owner.Kind != worktree.OtherWorktree {
+		return false
+	}
+	if around, _ := m.layout.Owner(path.Dir(owner.Root)); around.Protected() && !slices.Contains(m.scratch, owner.Root) {
+		return false
+	}
+	checkouts, _ := m.layout.Checkouts()
+	records := slices.DeleteFunc(checkouts, func(c worktree.Checkout) bool { return c.Root != owner.Root })
+	return len(records) == 1 && m.made[records[0].GitDir]
+}
+
+func (m *Monitor) judgeTrusted(a Access) *Finding {
+	g := m.guard
+	// A replacement has been judged by its content.
+	if a.Op == OpRead || a.Op == OpMakeDir || a.Op == OpReplace {
+		return nil
+	}
+	for _, file := range g.resolvedTrusted() {
+		hit := contains(file.path, a.Path)
+		// Moving or linking a directory above a file can take it away, or plant it.
+		if rel, above := within(a.Path, file.path); above && !hit {
+			switch a.Op {
+			case OpMakeLink:
+				hit = true
+			case OpRemove:
+				hit = g.exists(file.path)
+			case OpRenameTree:
+				_, err := g.disk.Readlink(a.From)
+				hit = g.exists(file.path) || a.From != "" && (err == nil || g.exists(path.Join(a.From, rel)))
+			}
+		}
+		if hit && !m.excuses(a, file) {
+			return writeFinding(TrustedFile, file.path, worktree.Owner{}, file.role)
+		}
+	}
+	return nil
+}
+
+// isOwnRecord reports whether the access is the hook, running inside, keeping its state.
+func (m *Monitor) isOwnRecord(a Access) bool {
+	g := m.guard
+	state := g.resolve(path.Join(cmp.Or(g.getenv("XDG_STATE_HOME"), g.getenv("HOME")+"/.local/state"), "wtguard"))
+	if a.Caller == nil || !contains(state, a.Path) {
+		return false
+	}
+	program, args := a.Caller.Program()
+	return program == g.resolve(g.executable) && len(args) > 1 && (args[1] == "hook" || slices.Contains(args, "--pre-commit"))
+}
+
+// excuses reports whether this change to a trusted file is part of ordinary work.
+func (m *Monitor) excuses(a Access, file trustedFile) bool {
+	g, own := m.guard, m.layout.Own()
+	// A client that runs inside writes these itself, all the time.
+	if slices.Contains([]string{".claude.json", "shell-snapshots", "session-env"}, path.Base(file.path)) || g.allowsWrite(a.Path) {
+		return true
+	}
+	if file.path == own.Root+"/.git" {
+		return a.Op == OpWrite && a.Path == file.path && !g.exists(file.path) // The repair.
+	}
+	if file.role == guardRole {
+		return m.isOwnRecord(a)
+	}
+	// Settings that are committed come and go with the branch, and git keeps its own per-worktree config.
+	name := path.Base(file.path)
+	return (contains(own.Root, file.path) || name == "config.worktree" || name == "gitdir") && a.isFrom("git")
+}
