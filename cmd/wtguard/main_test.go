@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/wtguard/wtguard/internal/fixture"
+	"github.com/wtguard/wtguard/internal/sandbox"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata/scripts")
@@ -28,9 +29,19 @@ func TestScripts(t *testing.T) {
 		Dir:                 filepath.Join("..", "..", "testdata", "scripts"),
 		Setup:               setup,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": status},
+		Condition:           condition,
 		RequireExplicitExec: true,
 		UpdateScripts:       *update,
 	})
+}
+
+// condition lets a script ask, with [sandbox], whether this machine can confine a program.
+func condition(name string) (bool, error) {
+	if name != "sandbox" {
+		return false, errors.New("unknown condition " + name)
+	}
+	_, err := sandbox.Probe()
+	return err == nil, nil
 }
 
 func setup(env *testscript.Env) error {

@@ -14,6 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wtguard/wtguard/internal/client"
+	"github.com/wtguard/wtguard/internal/sandbox"
 	"github.com/wtguard/wtguard/policy"
 )
 
@@ -34,6 +36,12 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if hook, ok := parseHook(args); ok {
 		return exitStatus(hook.run(stdin, stdout, stderr), stderr)
 	}
+	if exec, program, ok := parseExec(args); ok {
+		return exec.run(program, stderr)
+	}
+	if len(args) == 2 && args[0] == client.PrefixFlag {
+		return runShellPrefix(args[1], stderr)
+	}
 	root := rootCommand(stdin, stdout, stderr)
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
 	return exitStatus(root.Execute(), stderr)
@@ -47,6 +55,9 @@ func exitStatus(err error, stderr io.Writer) int {
 		return exitRefused
 	}
 	complain(stderr, err)
+	if start, ok := errors.AsType[*sandbox.StartError](err); ok {
+		return start.Status
+	}
 	return exitFailed
 }
 
@@ -72,7 +83,7 @@ repository, or that it cannot trace.`,
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(allowCommand(), auditCommand(), checkCommand(), demoCommand(), doctorCommand(), hookCommand(), installCommand(), logCommand(), rulesCommand(), uninstallCommand())
+	root.AddCommand(allowCommand(), auditCommand(), checkCommand(), demoCommand(), doctorCommand(), execCommand(), hookCommand(), installCommand(), logCommand(), rulesCommand(), uninstallCommand())
 
 	// Left alone, cobra answers an unknown shell with its help and status 0.
 	root.InitDefaultCompletionCmd()

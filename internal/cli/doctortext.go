@@ -30,6 +30,7 @@ func (p doctorPage) report(r doctor.Report) {
 		{"Layout", p.layout},
 		{"Configuration", p.configuration},
 		{"Clients", p.clients},
+		{"Kernel layer", p.kernel},
 	} {
 		p.line(p.paint(bold, section.title))
 		section.show(r)
@@ -182,6 +183,14 @@ func (p doctorPage) clients(r doctor.Report) {
 			}
 			p.line(margin, p.paint(faint, printable(where)))
 		}
+	}
+}
+
+func (p doctorPage) kernel(r doctor.Report) {
+	if r.Kernel.Enforces {
+		p.line("  ", p.paint(green, "✓"), " wtguard exec can confine programs, with ", r.Kernel.Detail)
+	} else {
+		p.paragraph(faint, "  - ", faint, "wtguard exec cannot confine programs: "+r.Kernel.Detail)
 	}
 }
 

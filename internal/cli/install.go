@@ -36,6 +36,7 @@ type setup struct {
 	program string // an absolute path
 	profile optionalProfile
 	project bool
+	sandbox bool
 }
 
 // A plan is a change to one file.
@@ -81,13 +82,20 @@ in Codex, or take out comments or a byte order mark that a client cannot read.`,
 		Example: `  wtguard install
   wtguard install --dry-run claude
   wtguard install --project --profile relaxed codex
+  wtguard install claude --sandbox
   wtguard install pre-commit`,
-		PreRunE: func(*cobra.Command, []string) (err error) {
+		PreRunE: func(_ *cobra.Command, targets []string) (err error) {
+			if in.sandbox {
+				if err := checkSandbox(targets); err != nil {
+					return err
+				}
+			}
 			in.program, err = lastingProgram()
 			return err
 		},
 	})
 	addProfileFlag(cmd.Flags(), &in.profile)
+	cmd.Flags().BoolVar(&in.sandbox, "sandbox", false, "also run each shell call of Claude Code under 'wtguard exec' (Linux)")
 	completeFlags(cmd)
 	return cmd
 }

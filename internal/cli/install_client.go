@@ -50,7 +50,7 @@ func (in clientInstaller) install(s setup) (plan, error) {
 	slot := in.slot()
 	slot.Self = s.program
 	earlier := file.Hooks(slot)
-	if err := errors.Join(file.Require(in.Required), file.SetHook(slot, in.Entry(line.String()))); err != nil {
+	if err := errors.Join(file.Require(in.Required), file.SetHook(slot, in.Entry(line.String())), setShellPrefix(file, s)); err != nil {
 		return plan{}, leftAlone(fmt.Errorf("%s: %w", file.Path, err))
 	}
 	p := settingsPlan(file)
@@ -77,8 +77,8 @@ func (in clientInstaller) uninstall(s setup) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	if len(file.Hooks(in.slot())) > 0 {
-		if err := errors.Join(file.RemoveHooks(in.slot()), file.Release()); err != nil {
+	if _, wrapped := shellPrefix(file); wrapped || len(file.Hooks(in.slot())) > 0 {
+		if err := errors.Join(removeShellPrefix(file), file.RemoveHooks(in.slot()), file.Release()); err != nil {
 			return plan{}, leftAlone(fmt.Errorf("%s: %w", file.Path, err))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/wtguard/wtguard/internal/githook"
+	"github.com/wtguard/wtguard/internal/sandbox"
 	"github.com/wtguard/wtguard/policy"
 )
 
@@ -32,7 +33,15 @@ type Report struct {
 	Layout   *Layout          `json:"layout"`
 	Config   []policy.Setting `json:"config"`
 	Clients  []Client         `json:"clients"`
+	Kernel   Kernel           `json:"kernel"`
 	Findings []Finding        `json:"findings"`
+}
+
+// Kernel says whether this machine can run "wtguard exec".
+type Kernel struct {
+	Enforces bool `json:"enforces"`
+	// Detail says with what, or why not.
+	Detail string `json:"detail"`
 }
 
 // A Severity says how much a finding matters.
@@ -67,7 +76,7 @@ type exam struct {
 // Run examines everything. What cannot be read becomes a finding.
 func Run(opts Options) Report {
 	e := &exam{Options: opts, Report: Report{Config: []policy.Setting{}, Findings: []Finding{}}}
-	for _, section := range []func(){e.examineLayout, e.examineEnvironment, e.examineConfig, e.examineClients} {
+	for _, section := range []func(){e.examineLayout, e.examineEnvironment, e.examineConfig, e.examineClients, e.examineKernel} {
 		section()
 	}
 	order := []Severity{Problem, Warning, Note}
@@ -116,6 +125,13 @@ func (e *exam) examineConfig() {
 		default:
 			e.Config = append(e.Config, s)
 		}
+	}
+}
+
+func (e *exam) examineKernel() {
+	means, err := sandbox.Probe()
+	if e.Kernel = (Kernel{true, means}); err != nil {
+		e.Kernel = Kernel{Detail: err.Error()}
 	}
 }
 

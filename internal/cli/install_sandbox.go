@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/wtguard/wtguard/internal/client"
+	"github.com/wtguard/wtguard/internal/sandbox"
+	"github.com/wtguard/wtguard/internal/settings"
+)
+
+// sandboxClient is the one client that can wrap each of its shell calls.
+const sandboxClient = "claude"
+
+func prefixKeys() []string { return []string{"env", client.PrefixVariable} }
+
+// checkSandbox fails where --sandbox would do nothing, or would stop every call.
+func checkSandbox(targets []string) error {
+	if len(targets) != 1 || targets[0] != sandboxClient {
+		return fmt.Errorf("--sandbox is for Claude Code alone: run 'wtguard install %s --sandbox', and start other agents with 'wtguard exec --'", sandboxClient)
+	}
+	if _, err := sandbox.Probe(); err != nil {
+		return fmt.Errorf("--sandbox cannot be enforced here: %w", err)
+	}
+	return nil
+}
+
+// shellPrefix returns the prefix in the settings, and whether it is wtguard's.
+func shellPrefix(file *settings.File) (prefix string, ours bool) {
+	file.Get(prefixKeys(), &prefix)
+	return prefix, strings.HasSuffix(prefix, " "+client.PrefixFlag)
+}
+
+// setShellPrefix sets the prefix if that is asked for, and keeps one that is
+// there pointing at the binary.
+func setShellPrefix(file *settings.File, s setup) error {
+	switch prefix, ours := shellPrefix(file); {
+	case !ours && !s.sandbox:
+		return nil
+	case !ours && prefix != "":
+		return fmt.Errorf("%s is already set to %s, and there can be only one", client.PrefixVariable, prefix)
+	}
+	// The client quotes the path itself.
+	return file.SetString(prefixKeys(), filepath.Clean(s.program)+" "+client.PrefixFlag)
+}
+
+func removeShellPrefix(file *settings.File) error {
+	if _, ours := shellPrefix(file); ours {
+		return file.Remove(prefixKeys())
+	}
+	return nil
+}

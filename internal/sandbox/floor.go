@@ -1,0 +1,136 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/wtguard/wtguard/policy"
+)
+
+// minABI is the first Landlock version that can refuse truncation (Linux 6.2).
+const minABI = 3
+
+// maxGrants bounds the start-up cost of a crowded directory such as /tmp. What
+// is not granted stays writable, through the supervisor.
+const maxGrants = 300
+
+const (
+	fileRights = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	// Making a socket is left out: bind cannot be done on another process's
+	// behalf, and a socket overwrites nothing.
+	dirRights = fileRights | unix.LANDLOCK_ACCESS_FS_REFER |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
+		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG |
+		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO
+	// Device nodes are granted nowhere: one could open the disk itself.
+	handledRights = dirRights | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+)
+
+// A floor is the Landlock ruleset: the directories below which the kernel
+// itself allows writes.
+type floor struct {
+	ruleset int
+	granted map[string]bool
+}
+
+func landlockABI() (int, error) {
+	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	switch {
+	case errno == unix.EOPNOTSUPP:
+		return 0, errors.New("this kernel has Landlock switched off: add it to the lsm= boot parameter")
+	case errno != 0:
+		return 0, fmt.Errorf("this kernel has no Landlock: %w", errno)
+	case abi < minABI:
+		return 0, fmt.Errorf("this kernel has Landlock ABI %d, and %d is needed (Linux 6.2)", abi, minABI)
+	}
+	return int(abi), nil
+}
+
+func newFloor(monitor *policy.Monitor) (*floor, error) {
+	free, protected, err := monitor.Ground()
+	if err != nil {
+		return nil, err
+	}
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: handledRights}
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr.Handled_access_fs), 0)
+	if errno != 0 {
+		return nil, fmt.Errorf("make a Landlock ruleset: %w", errno)
+	}
+	f := &floor{ruleset: int(fd), granted: map[string]bool{}}
+	// A grant covers a whole tree, so the directories above what is protected are split up.
+	split, closed := map[string]bool{}, map[string]bool{}
+	for _, dir := range protected {
+		for closed[dir] = true; dir != "/"; split[dir] = true {
+			dir = path.Dir(dir)
+		}
+	}
+	for _, dir := range free {
+		err = errors.Join(err, f.grantAround(dir, split, closed))
+	}
+	return f, err
+}
+
+func (f *floor) grantAround(dir string, split, closed map[string]bool) error {
+	if closed[dir] {
+		return nil
+	}
+	if !split[dir] {
+		return f.grant(dir)
+	}
+	entries, _ := os.ReadDir(dir)
+	for i, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if entry.Type() == fs.ModeDir && (i < maxGrants || split[name]) {
+			if err := f.grantAround(name, split, closed); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// grant allows writes below dir, unless it is gone or a symlink has taken its place.
+func (f *floor) grant(dir string) error {
+	fd, err := unix.Openat2(unix.AT_FDCWD, dir, &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err != nil {
+		return nil //nolint:nilerr // What is not granted goes through the supervisor.
+	}
+	defer unix.Close(fd)
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: dirRights, Parent_fd: int32(fd)}
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_ADD_RULE, uintptr(f.ruleset), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule))); errno != 0 {
+		return fmt.Errorf("grant writes to %s: %w", dir, errno)
+	}
+	f.granted[dir] = true
+	return nil
+}
+
+// enforce confines the calling thread, and what it starts.
+func (f *floor) enforce() error {
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(f.ruleset), 0, 0); errno != 0 {
+		return fmt.Errorf("enforce the Landlock ruleset: %w", errno)
+	}
+	return nil
+}
+
+// grants reports whether the kernel allows changes to the entry at name.
+func (f *floor) grants(name string) bool {
+	for i := strings.LastIndexByte(name, '/'); i > 0; i = strings.LastIndexByte(name[:i], '/') {
+		if f.granted[name[:i]] {
+			return true
+		}
+	}
+	return false
+}
+
+// forget notes that name was removed or replaced. A grant is tied to the
+// directory itself, and a new one of that name has none.
+func (f *floor) forget(name string) { delete(f.granted, name) }

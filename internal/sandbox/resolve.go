@@ -1,0 +1,185 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"errors"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// An entry is a name in a directory that the supervisor holds open. A call
+// made through it reaches the file that path names, whatever the caller does
+// to its own copy of the path meanwhile.
+type entry struct {
+	dir  int
+	name string // one component, and any trailing slash
+	path string // absolute and free of symlinks
+}
+
+const maxLinkHops = 40
+
+// errNoFile marks what has no place in the file system: a pipe, a socket, a deleted file.
+var errNoFile = errors.New("not a file with a name")
+
+// entry resolves what the caller named, as the caller sees it.
+func (r *request) entry(where ref, follow bool) (entry, error) {
+	name, err := r.text(where.path)
+	if err != nil {
+		return entry{}, err
+	}
+	return r.find(where.dir, name, follow)
+}
+
+func (r *request) find(from int32, name string, follow bool) (e entry, err error) {
+	switch {
+	case name == "":
+		return e, unix.ENOENT
+	case name[0] == '/':
+	case from == unix.AT_FDCWD:
+		name = r.proc() + "/cwd/" + name
+	default:
+		if e.dir, err = r.descriptor(int(from)); err != nil {
+			return e, err
+		}
+	}
+	for range maxLinkHops {
+		if e, err = r.step(e.dir, name); err != nil || !follow {
+			return e, err
+		}
+		buffer := r.buffer[:]
+		n, err := unix.Readlinkat(e.dir, strings.TrimRight(e.name, "/"), buffer)
+		if err != nil {
+			return e, nil //nolint:nilerr // It is no symlink.
+		}
+		name = string(buffer[:n])
+		if strings.HasPrefix(e.path, "/proc/") && (!path.IsAbs(name) || strings.HasSuffix(name, " (deleted)")) {
+			return e, errNoFile
+		}
+	}
+	return e, unix.ELOOP
+}
+
+// step opens all of name but its last component.
+func (r *request) step(from int, name string) (e entry, err error) {
+	// These paths mean something else in each process.
+	for _, self := range [...][2]string{{"/proc/self/", "/"}, {"/proc/thread-self/", "/"}, {"/dev/fd/", "/fd/"}} {
+		if rest, ok := strings.CutPrefix(name, self[0]); ok {
+			name = r.proc() + self[1] + rest
+		}
+	}
+	dir, base := path.Split(strings.TrimRight(name, "/"))
+	if e.name = name[len(dir):]; base == "" || base == "." || base == ".." {
+		dir, base, e.name = name, ".", "."
+	}
+	if e.dir = from; dir != "" {
+		if e.dir, err = r.keep(unix.Openat(from, dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)); err != nil {
+			return e, err
+		}
+	}
+	parent, err := r.pathOf(e.dir)
+	e.path = path.Join(parent, base)
+	return e, err
+}
+
+// A knownDir is a granted directory that a call has just named.
+type knownDir struct {
+	dev, ino uint64
+	path     string
+	until    time.Time
+}
+
+// knownDirLife bounds how long a move by another process goes unnoticed.
+const knownDirLife = 50 * time.Millisecond
+
+// inKnownDir returns the path of a new entry, if it is in the same granted
+// directory as the last. It is good enough only for leaving the call to Landlock.
+func (r *request) inKnownDir(from int32, name string) (string, bool) {
+	dir, base := path.Split(name)
+	if base == "" || base == "." || base == ".." || strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/dev/") {
+		return "", false
+	}
+	if !path.IsAbs(dir) && from == unix.AT_FDCWD {
+		dir = r.proc() + "/cwd/" + dir
+	} else if !path.IsAbs(dir) {
+		dir = r.proc() + "/fd/" + strconv.Itoa(int(from)) + "/" + dir
+	}
+	var info unix.Stat_t
+	known := r.lastDir
+	if unix.Stat(dir, &info) != nil || info.Dev != known.dev || info.Ino != known.ino || time.Now().After(known.until) {
+		return "", false
+	}
+	return known.path + base, true
+}
+
+func (r *request) rememberDir(e entry) {
+	var info unix.Stat_t
+	if dir, _ := path.Split(e.path); unix.Fstat(e.dir, &info) == nil && e.name != "." {
+		r.lastDir = knownDir{info.Dev, info.Ino, dir, time.Now().Add(knownDirLife)}
+	}
+}
+
+// pathOf asks the kernel where one of the supervisor's descriptors leads.
+func (r *request) pathOf(fd int) (string, error) {
+	buffer := r.buffer[:]
+	n, err := unix.Readlinkat(r.ownFDs, strconv.Itoa(fd), buffer)
+	switch {
+	case err != nil:
+		return "", err
+	case n == len(buffer):
+		return "", unix.ENAMETOOLONG
+	case n == 0 || buffer[0] != '/':
+		return "", errNoFile
+	}
+	return string(buffer[:n]), nil
+}
+
+// inode returns a descriptor of the file that the caller named, and its path.
+// The path is empty for what has none.
+func (r *request) inode(where ref, flags uint64) (fd int, name string, err error) {
+	if where.path != 0 {
+		if name, err = r.text(where.path); err != nil {
+			return 0, "", err
+		}
+	}
+	switch {
+	case name != "" || where.path != 0 && flags&unix.AT_EMPTY_PATH == 0:
+		e, err := r.find(where.dir, name, flags&noFollow == 0 || strings.HasSuffix(name, "/"))
+		open := unix.O_PATH | unix.O_CLOEXEC | unix.O_NOFOLLOW
+		// The C library changes a file through /proc/self/fd, and that file may be a symlink.
+		if errors.Is(err, errNoFile) && e.path != "" {
+			open, err = open&^unix.O_NOFOLLOW, nil
+		}
+		if err != nil {
+			return 0, "", err
+		}
+		fd, err = r.keep(unix.Openat(e.dir, e.name, open, 0))
+		if err != nil {
+			return 0, "", err
+		}
+	case where.dir == unix.AT_FDCWD && where.path != 0:
+		fd, err = r.keep(unix.Open(r.proc()+"/cwd", unix.O_PATH|unix.O_CLOEXEC, 0))
+	default:
+		fd, err = r.descriptor(int(where.dir))
+	}
+	if err != nil {
+		return 0, "", err
+	}
+	if name, err = r.pathOf(fd); errors.Is(err, errNoFile) {
+		return fd, "", nil
+	}
+	return fd, name, err
+}
+
+// ownPath returns a path through which the supervisor reaches its descriptor's file.
+func ownPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
+
+// isKernelFile reports whether what a path means depends on who opens it.
+func isKernelFile(name string) bool {
+	top, rest, _ := strings.Cut(name[1:], "/")
+	return top == "proc" || top == "sys" || top == "dev" && !strings.HasPrefix(rest, "shm/")
+}
