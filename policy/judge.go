@@ -38,6 +38,8 @@ type run struct {
 	cmd   *shellparse.Command
 	step  int // its place in the explanation
 	works bool
+	// confined is set if the kernel layer backs it up.
+	confined bool
 	// near holds the trusted files that it may have put in place by changing a directory above them.
 	near    []nearMiss
 	anchors []movedAnchor
@@ -137,6 +139,7 @@ func searchRoot(pattern string) string {
 // Run implements [shellparse.Handler].
 func (j *judge) Run(c *shellparse.Command) (result shellparse.Result) {
 	outer, this := j.running, &run{cmd: c, step: j.beginStep(c)}
+	this.confined = outer != nil && outer.confined || j.confines(c)
 	j.running = this
 	defer func() { j.running = outer }()
 	if name := c.Name(); name == "git" || strings.HasPrefix(name, "git-") {
@@ -175,6 +178,9 @@ func (j *judge) Problem(p shellparse.Problem) {
 // refuse records a finding at a place in the command, at its rule's level. It
 // reports whether that made a new refusal.
 func (j *judge) refuse(at shellparse.Span, origin shellparse.Origin, f Finding) bool {
+	if f.Rule == Untraceable && j.running != nil && j.running.confined {
+		return false
+	}
 	level := j.guard.level(f.Rule)
 	if level == levelWarn {
 		f.Suggestion = ""

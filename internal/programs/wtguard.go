@@ -28,6 +28,8 @@ func wtguard(c *call) sh.Result {
 		// With a variable unset, the write above may miss the directory that the guard knows.
 		c.Untraceable(change, onlyAPerson)
 		return sh.Result{}
+	case len(c.Args) == 3 && c.Args[1].Word == "--shell-prefix":
+		return prints(c.Exec(c.here("bash"), c.here("-c"), c.Args[2]).Output)
 	case command == "exec":
 		_, program, found := cutArgs(c.Args, "--")
 		if !found {

@@ -1,0 +1,27 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/wtguard/wtguard/shellparse"
+	"github.com/wtguard/wtguard/worktree"
+)
+
+// confines reports whether c is the guard's own binary, about to run a program
+// in the kernel layer of the agent's worktree. That program need not be traceable.
+func (j *judge) confines(c *shellparse.Command) bool {
+	g := j.guard
+	options := slices.IndexFunc(c.Args, func(a shellparse.Arg) bool { return a.Word == "--" })
+	if options < 2 || c.Args[1].Word != "exec" || g.executable == "" ||
+		slices.ContainsFunc(c.Args[2:options], func(a shellparse.Arg) bool { return a.Word != "--confine" }) {
+		return false
+	}
+	// It confines to the checkout that it starts in, and nowhere else.
+	dir, known := c.Dir().Word.Known()
+	if !known || j.owner(dir) != (worktree.Owner{Kind: worktree.Self, Root: g.Worktree()}) {
+		return false
+	}
+	program, found := c.Locate(c.Args[0].Word.String())
+	file := c.Stat(program)
+	return found && !file.Fresh && string(file.Path) == g.resolve(g.executable)
+}
