@@ -1,14 +1,15 @@
 package settings
 
 import (
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/wtguard/wtguard/internal/githook"
+	"github.com/wtguard/wtguard/shellparse"
 )
 
 // A Line is a command that runs wtguard's hook: the program and its arguments.
@@ -50,17 +51,45 @@ func parseLine(command string, env []string) Line {
 	if !ok || len(call.Assigns)+len(stmt.Redirs) > 0 || stmt.Background || stmt.Negated || hasProcess(call) {
 		return nil
 	}
-	words, err := expand.Fields(&expand.Config{Env: expand.ListEnviron(env...)}, call.Args...)
-	if err != nil {
-		return nil
+	if program := call.Args[0].Lit(); program == "sh" || program == "bash" || program == "eval" {
+		return nil // The tracer would look inside.
 	}
-	return words
+	// The tracer expands the words. The library's expander would slow every start.
+	var first firstRun
+	shellparse.Trace(command[call.Pos().Offset():call.End().Offset()], shellparse.Config{Dir: "/", Env: env, Disk: noDisk{}, Handler: &first})
+	return first.line
 }
 
-// hasProcess reports whether there is a process substitution, on which expansion would panic.
+// hasProcess reports whether the words run a command of their own.
 func hasProcess(call *syntax.CallExpr) bool {
 	return slices.ContainsFunc(slices.Collect(syntax.Preorder(call)), func(node syntax.Node) bool {
-		_, ok := node.(*syntax.ProcSubst)
-		return ok
+		switch node.(type) {
+		case *syntax.ProcSubst, *syntax.CmdSubst:
+			return true
+		}
+		return false
 	})
 }
+
+// firstRun keeps the words of the first program in a trace.
+type firstRun struct{ line Line }
+
+func (f *firstRun) Run(c *shellparse.Command) shellparse.Result {
+	if f.line == nil {
+		for _, arg := range c.Args {
+			f.line = append(f.line, arg.Word.Fill(""))
+		}
+	}
+	return shellparse.Result{}
+}
+
+func (*firstRun) Effect(shellparse.Effect)   {}
+func (*firstRun) Problem(shellparse.Problem) {}
+
+// noDisk keeps the tracer from looking into the program.
+type noDisk struct{}
+
+func (noDisk) Lstat(string) (fs.FileInfo, error)     { return nil, fs.ErrNotExist }
+func (noDisk) Readlink(string) (string, error)       { return "", fs.ErrNotExist }
+func (noDisk) ReadDir(string) ([]fs.DirEntry, error) { return nil, fs.ErrNotExist }
+func (noDisk) ReadFile(string, int) ([]byte, error)  { return nil, fs.ErrNotExist }
