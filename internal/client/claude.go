@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/wtguard/wtguard/internal/tools"
 	"github.com/wtguard/wtguard/internal/transcript"
 	"github.com/wtguard/wtguard/policy"
 )
@@ -23,19 +24,6 @@ const (
 	claudeEvent      = "PreToolUse"
 	claudeProjectDir = "CLAUDE_PROJECT_DIR"
 )
-
-var claudeTools = []tool{
-	{name: "Bash", kind: policy.Shell, key: "command"},
-	{name: "Monitor", kind: policy.Shell, key: "command", unless: "ws"},
-	{name: "PowerShell", kind: policy.PowerShell, key: "command"},
-	{name: "Write", kind: policy.WriteFiles, key: "file_path"},
-	{name: "Edit", kind: policy.WriteFiles, key: "file_path"},
-	{name: "MultiEdit", kind: policy.WriteFiles, key: "file_path"},
-	{name: "NotebookEdit", kind: policy.WriteFiles, key: "notebook_path"},
-	{name: "Read", kind: policy.ReadFiles, key: "file_path"},
-	{name: "Grep", kind: policy.SearchFiles, key: "path"},
-	{name: "Glob", kind: policy.SearchFiles, key: "path", glob: "pattern"},
-}
 
 func (claude) Name() string { return "claude" }
 
@@ -75,7 +63,7 @@ func (claude) Decode(payload Object, env []string) (Request, error) {
 		return Request{}, unsupportedError(editor)
 	}
 	name, err := toolName(payload, claudeEvent, "tool_name")
-	tool := findTool(claudeTools, name)
+	tool := tools.Claude.Find(name)
 	if err != nil || tool == nil {
 		return Request{}, err
 	}
@@ -83,7 +71,7 @@ func (claude) Decode(payload Object, env []string) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	if tool.unless != "" && input.Has(tool.unless) && !input.Has(tool.key) {
+	if tool.Unless != "" && input.Has(tool.Unless) && !input.Has(tool.Key) {
 		return Request{}, nil
 	}
 
@@ -91,7 +79,7 @@ func (claude) Decode(payload Object, env []string) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	call, err := tool.call(input, session.cwd, getenv(env, "HOME"))
+	call, err := toolCall(tool, input, session.cwd, getenv(env, "HOME"))
 	if err != nil {
 		return Request{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/wtguard/wtguard/internal/tools"
 	"github.com/wtguard/wtguard/policy"
 )
 
@@ -16,24 +17,6 @@ import (
 type copilot struct{}
 
 func init() { register(copilot{}) }
-
-var copilotTools = []tool{
-	{name: "bash", kind: policy.Shell, key: "command"},
-	{name: "write_bash", kind: policy.Shell, key: "input"},
-	{name: "powershell", kind: policy.PowerShell, key: "command"},
-	{name: "write_powershell", kind: policy.PowerShell, key: "input"},
-	{name: "create", kind: policy.WriteFiles, key: "path"},
-	{name: "write", kind: policy.WriteFiles, key: "path"},
-	{name: "edit", kind: policy.WriteFiles, key: "path"},
-	{name: "apply_patch", kind: policy.WriteFiles, key: "input"},
-	{name: "str_replace", kind: policy.WriteFiles, key: "path"},
-	{name: "str_replace_editor", kind: policy.WriteFiles, key: "path"},
-	{name: "view", kind: policy.ReadFiles, key: "path"},
-	{name: "read", kind: policy.ReadFiles, key: "path"},
-	{name: "grep", kind: policy.SearchFiles, key: "path", alias: "paths"},
-	{name: "rg", kind: policy.SearchFiles, key: "path", alias: "paths"},
-	{name: "glob", kind: policy.SearchFiles, key: "path", alias: "paths", glob: "pattern"},
-}
 
 func (copilot) Name() string { return "copilot" }
 
@@ -54,7 +37,7 @@ func (copilot) Decode(payload Object, env []string) (Request, error) {
 		nameKey, argsKey = "tool_name", "tool_input"
 	}
 	name, err := toolName(payload, claudeEvent, nameKey)
-	tool := findTool(copilotTools, strings.ToLower(name))
+	tool := tools.Copilot.Find(strings.ToLower(name))
 	if err != nil || tool == nil {
 		return Request{}, err
 	}
@@ -73,8 +56,8 @@ func (copilot) Decode(payload Object, env []string) (Request, error) {
 
 // copilotCall reads a tool's arguments: an object, the same as JSON text in
 // older versions, or a bare patch.
-func copilotCall(t *tool, payload Object, key, cwd, home string) (policy.Call, error) {
-	mayPatch := t.name == "apply_patch" || t.name == "edit" // Claude's name for both
+func copilotCall(t *tools.Tool, payload Object, key, cwd, home string) (policy.Call, error) {
+	mayPatch := t.Name == "apply_patch" || t.Name == "edit" // Claude's name for both
 	if text, err := payload.String(key); mayPatch && err == nil && !strings.HasPrefix(strings.TrimLeft(text, space), "{") {
 		return patchCall(text, cwd)
 	}
@@ -82,17 +65,17 @@ func copilotCall(t *tool, payload Object, key, cwd, home string) (policy.Call, e
 	switch {
 	case err != nil:
 		return policy.Call{}, err
-	case t.name == "apply_patch", mayPatch && !args.Has("path") && (args.Has("input") || args.Has("patch")):
+	case t.Name == "apply_patch", mayPatch && !args.Has("path") && (args.Has("input") || args.Has("patch")):
 		input, inputErr := args.OptionalString("input")
 		patch, patchErr := args.OptionalString("patch")
 		if err := cmp.Or(inputErr, patchErr); err != nil {
 			return policy.Call{}, err
 		}
 		return patchCall(input+"\n"+patch, cwd)
-	case t.name == "str_replace_editor" && args.is("command", "view"):
-		t = findTool(copilotTools, "view")
+	case t.Name == "str_replace_editor" && args.is("command", "view"):
+		t = tools.Copilot.Find("view")
 	}
-	return t.call(args, cwd, home)
+	return toolCall(t, args, cwd, home)
 }
 
 func (copilot) Setup() Setup {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 
+	"github.com/wtguard/wtguard/internal/tools"
 	"github.com/wtguard/wtguard/policy"
 )
 
@@ -13,18 +14,6 @@ type gemini struct{}
 func init() { register(gemini{}) }
 
 const geminiEvent = "BeforeTool"
-
-var geminiTools = []tool{
-	{name: "run_shell_command", kind: policy.Shell, key: "command", dir: "dir_path"},
-	{name: "write_file", kind: policy.WriteFiles, key: "file_path"},
-	{name: "replace", kind: policy.WriteFiles, key: "file_path"},
-	{name: "read_file", kind: policy.ReadFiles, key: "file_path", alias: "absolute_path"},
-	{name: "list_directory", kind: policy.ReadFiles, key: "dir_path", alias: "path"},
-	{name: "read_many_files", kind: policy.SearchFiles, key: "include", alias: "paths"},
-	{name: "grep_search", kind: policy.SearchFiles, key: "dir_path", alias: "path"},
-	{name: "search_file_content", kind: policy.SearchFiles, key: "dir_path", alias: "path"},
-	{name: "glob", kind: policy.SearchFiles, key: "dir_path", alias: "path", glob: "pattern"},
-}
 
 func (gemini) Name() string { return "gemini" }
 
@@ -38,7 +27,7 @@ func (gemini) Deny(reason string) []byte {
 
 func (gemini) Decode(payload Object, env []string) (Request, error) {
 	name, err := toolName(payload, geminiEvent, "tool_name")
-	tool := findTool(geminiTools, name)
+	tool := tools.Gemini.Find(name)
 	if err != nil || tool == nil {
 		return Request{}, err
 	}
@@ -47,7 +36,7 @@ func (gemini) Decode(payload Object, env []string) (Request, error) {
 	if err := cmp.Or(inputErr, cwdErr); err != nil {
 		return Request{}, err
 	}
-	call, err := tool.call(input, cwd, getenv(env, "HOME"))
+	call, err := toolCall(tool, input, cwd, getenv(env, "HOME"))
 	if err != nil {
 		return Request{}, err
 	}

@@ -8,67 +8,49 @@ import (
 	"strings"
 
 	"github.com/wtguard/wtguard/internal/applypatch"
+	"github.com/wtguard/wtguard/internal/tools"
 	"github.com/wtguard/wtguard/policy"
 )
 
-// A tool says where a tool's input names what it acts on.
-type tool struct {
-	name   string
-	kind   policy.CallKind
-	key    string // the member with the command or the path
-	alias  string // its name in other versions
-	dir    string // the member with the directory to start in
-	glob   string // a member with a pattern to match below the path
-	unless string // a member that the tool accepts in place of key, and that runs nothing
-}
-
-// findTool returns the named tool, or nil.
-func findTool(table []tool, name string) *tool {
-	if i := slices.IndexFunc(table, func(t tool) bool { return t.name == name }); i >= 0 {
-		return &table[i]
-	}
-	return nil
-}
-
-// call returns what the tool does with input, in a session in cwd.
-func (t *tool) call(input Object, cwd, home string) (policy.Call, error) {
-	call := policy.Call{Kind: t.kind, Dir: cwd}
-	if t.dir != "" {
-		dir, err := input.OptionalString(t.dir)
+// toolCall returns what the tool does with input, in a session in cwd.
+func toolCall(t *tools.Tool, input Object, cwd, home string) (policy.Call, error) {
+	call := policy.Call{Kind: t.Kind, Dir: cwd}
+	if t.Dir != "" {
+		dir, err := input.OptionalString(t.Dir)
 		if err != nil {
 			return call, err
 		}
 		call.Dir = resolve(cwd, dir)
 	}
 	var err error
-	if t.kind == policy.Shell || t.kind == policy.PowerShell {
-		call.Command, err = input.String(t.key)
+	if t.Kind == policy.Shell || t.Kind == policy.PowerShell {
+		call.Command, err = input.String(t.Key)
 	} else {
-		call.Paths, err = t.paths(input, cwd, home)
+		call.Paths, err = toolPaths(t, input, cwd, home)
 	}
 	return call, err
 }
 
-func (t *tool) paths(input Object, cwd, home string) ([]string, error) {
-	named, err := input.Strings(t.key)
-	if err == nil && t.alias != "" {
+func toolPaths(t *tools.Tool, input Object, cwd, home string) ([]string, error) {
+	named, err := input.Strings(t.Key)
+	if err == nil && t.Alias != "" {
 		// Which of the two the client prefers depends on its version: judge both.
 		var more []string
-		more, err = input.Strings(t.alias)
+		more, err = input.Strings(t.Alias)
 		named = append(named, more...)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if t.kind != policy.SearchFiles && (len(named) == 0 || slices.Contains(named, "")) {
-		return nil, fmt.Errorf("%s%s is missing or empty", input.prefix, t.key)
+	if t.Kind != policy.SearchFiles && (len(named) == 0 || slices.Contains(named, "")) {
+		return nil, fmt.Errorf("%s%s is missing or empty", input.prefix, t.Key)
 	}
 	if len(named) == 0 {
 		named = []string{cwd}
 	}
 	var pattern string
-	if t.glob != "" {
-		if pattern, err = input.String(t.glob); err != nil {
+	if t.Glob != "" {
+		if pattern, err = input.String(t.Glob); err != nil {
 			return nil, err
 		}
 		pattern = expandTilde(pattern, home)
@@ -78,7 +60,7 @@ func (t *tool) paths(input Object, cwd, home string) ([]string, error) {
 		path = expandTilde(cmp.Or(path, cwd), home)
 		if filepath.IsAbs(pattern) {
 			path = pattern
-		} else if t.glob != "" {
+		} else if t.Glob != "" {
 			path += "/" + pattern
 		}
 		paths = appendPath(paths, path)

@@ -6,21 +6,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/wtguard/wtguard/policy"
+	"github.com/wtguard/wtguard/internal/tools"
 )
-
-var claudeTools = []tool{
-	{name: "Bash", kind: policy.Shell, key: "command"},
-	{name: "Monitor", kind: policy.Shell, key: "command", unless: "ws"},
-	{name: "PowerShell", kind: policy.PowerShell, key: "command"},
-	{name: "Write", kind: policy.WriteFiles, key: "file_path"},
-	{name: "Edit", kind: policy.WriteFiles, key: "file_path"},
-	{name: "MultiEdit", kind: policy.WriteFiles, key: "file_path"},
-	{name: "NotebookEdit", kind: policy.WriteFiles, key: "notebook_path"},
-	{name: "Read", kind: policy.ReadFiles, key: "file_path"},
-	{name: "Grep", kind: policy.SearchFiles, key: "path"},
-	{name: "Glob", kind: policy.SearchFiles, key: "path", glob: "pattern"},
-}
 
 // claude reads Claude Code's session and subagent files, and its stream-json.
 type claude struct {
@@ -148,7 +135,7 @@ func (c *claude) use(block, v, outer value, aside bool, agent *inlineAgent) {
 		dir = cmp.Or(v.get("cwd").text(), dir)
 	}
 	input := block.get("input")
-	p.Calls, p.problem = toolCalls(claudeTools, p.Tool, input, dir)
+	p.Calls, p.problem = toolCalls(tools.Claude, p.Tool, input, dir)
 	p.background = input.get("run_in_background").isTrue()
 	switch p.Tool {
 	case "":
@@ -253,7 +240,7 @@ func (c *claude) attachment(v value) {
 		// The call keeps the model's input, but the hook's is what ran.
 		input := attachment.get("stdout").embedded().get("hookSpecificOutput").get("updatedInput")
 		if p := c.open[attachment.get("toolUseID").text()]; p != nil && len(p.Calls) > 0 && input.isObject() {
-			if calls, err := toolCalls(claudeTools, p.Tool, input, p.Calls[0].Dir); err == nil {
+			if calls, err := toolCalls(tools.Claude, p.Tool, input, p.Calls[0].Dir); err == nil {
 				p.Calls = calls
 			}
 		}

@@ -8,20 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wtguard/wtguard/internal/tools"
 	"github.com/wtguard/wtguard/policy"
 )
-
-var codexTools = []tool{
-	{name: "exec_command", kind: policy.Shell, key: "cmd", dir: "workdir"},
-	{name: "shell_command", kind: policy.Shell, key: "command", dir: "workdir"},
-	{name: "shell", kind: policy.Shell, key: "command", dir: "workdir"},
-	{name: "container.exec", kind: policy.Shell, key: "command", dir: "workdir"},
-	{name: "local_shell", kind: policy.Shell, key: "command", dir: "working_directory"},
-	{name: "view_image", kind: policy.ReadFiles, key: "path"},
-	{name: "read_file", kind: policy.ReadFiles, key: "file_path"},
-	{name: "list_dir", kind: policy.ReadFiles, key: "dir_path"},
-	{name: "grep_files", kind: policy.SearchFiles, key: "path"},
-}
 
 const codexBlocked = "Command blocked by PreToolUse hook"
 
@@ -134,7 +123,7 @@ func (c *codex) calls(name string, args value) ([]policy.Call, error) {
 	}
 	argv := args.get("command")
 	if !argv.isArray() || !isCodexTool(name) {
-		calls, err := toolCalls(codexTools, name, args, c.root)
+		calls, err := toolCalls(tools.Codex, name, args, c.root)
 		if len(calls) == 1 && hasAnyPrefix(calls[0].Command, "apply_patch", "applypatch") {
 			// The client applies this itself. If it is no patch, the command still counts.
 			patch, _ := patchCalls(calls[0].Command, calls[0].Dir)
@@ -154,7 +143,7 @@ func (c *codex) calls(name string, args value) ([]policy.Call, error) {
 }
 
 func isCodexTool(name string) bool {
-	return name == "apply_patch" || name == "write_stdin" || slices.ContainsFunc(codexTools, func(t tool) bool { return t.name == name })
+	return name == "apply_patch" || name == "write_stdin" || tools.Codex.Find(name) != nil
 }
 
 func (c *codex) output(payload value) {

@@ -5,22 +5,9 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/wtguard/wtguard/internal/tools"
 	"github.com/wtguard/wtguard/policy"
 )
-
-var copilotTools = []tool{
-	{name: "bash", kind: policy.Shell, key: "command"},
-	{name: "powershell", kind: policy.PowerShell, key: "command"},
-	{name: "write_powershell", kind: policy.PowerShell, key: "input"},
-	{name: "create", kind: policy.WriteFiles, key: "path"},
-	{name: "edit", kind: policy.WriteFiles, key: "path"},
-	{name: "str_replace", kind: policy.WriteFiles, key: "path"},
-	{name: "str_replace_editor", kind: policy.WriteFiles, key: "path"},
-	{name: "view", kind: policy.ReadFiles, key: "path"},
-	{name: "grep", kind: policy.SearchFiles, key: "path", alias: "paths"},
-	{name: "rg", kind: policy.SearchFiles, key: "path", alias: "paths"},
-	{name: "glob", kind: policy.SearchFiles, key: "path", alias: "paths", glob: "pattern"},
-}
 
 // copilot reads Copilot CLI's events.
 type copilot struct {
@@ -79,7 +66,7 @@ func (c *copilot) calls(name string, args value) ([]policy.Call, error) {
 	case name == "str_replace_editor" && args.get("command").is("view"):
 		name = "view"
 	}
-	calls, err := toolCalls(copilotTools, name, args, c.root)
+	calls, err := toolCalls(tools.Copilot, name, args, c.root)
 	if name == "bash" && shell != "" && err == nil {
 		c.terminals.start(shell, calls[0])
 	}

@@ -8,20 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/wtguard/wtguard/policy"
+	"github.com/wtguard/wtguard/internal/tools"
 )
-
-var geminiTools = []tool{
-	{name: "run_shell_command", kind: policy.Shell, key: "command", dir: "dir_path"},
-	{name: "write_file", kind: policy.WriteFiles, key: "file_path"},
-	{name: "replace", kind: policy.WriteFiles, key: "file_path"},
-	{name: "read_file", kind: policy.ReadFiles, key: "file_path", alias: "absolute_path"},
-	{name: "list_directory", kind: policy.ReadFiles, key: "dir_path", alias: "path"},
-	{name: "read_many_files", kind: policy.SearchFiles, key: "include", alias: "paths"},
-	{name: "grep_search", kind: policy.SearchFiles, key: "dir_path", alias: "path"},
-	{name: "search_file_content", kind: policy.SearchFiles, key: "dir_path", alias: "path"},
-	{name: "glob", kind: policy.SearchFiles, key: "dir_path", alias: "path", glob: "pattern"},
-}
 
 // geminiRefusals start the errors of calls that never ran.
 var geminiRefusals = []string{
@@ -136,7 +124,7 @@ func (g *gemini) call(v, message value) {
 	}
 	if args.exists() || len(p.Calls) == 0 {
 		// Older versions call the shell's directory "directory".
-		p.Calls, p.problem = toolCalls(geminiTools, p.Tool, args, args.get("directory").text())
+		p.Calls, p.problem = toolCalls(tools.Gemini, p.Tool, args, args.get("directory").text())
 	}
 	if p.Tool == "" {
 		p.problem = errors.New("it has no name")

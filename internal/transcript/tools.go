@@ -8,56 +8,45 @@ import (
 	"strings"
 
 	"github.com/wtguard/wtguard/internal/applypatch"
+	"github.com/wtguard/wtguard/internal/tools"
 	"github.com/wtguard/wtguard/policy"
 )
 
-// A tool says where a tool's arguments name what it acts on.
-type tool struct {
-	name   string
-	kind   policy.CallKind
-	key    string // the member with the command or the path
-	alias  string // its name in other versions
-	dir    string // the member with the starting directory
-	glob   string // the member with a pattern to match below the path
-	unless string // a member that the tool accepts in place of key, and that runs nothing
-}
-
 // toolCalls returns what the named tool does in dir: nothing, if it is not in the table.
-func toolCalls(table []tool, name string, args value, dir string) ([]policy.Call, error) {
-	i := slices.IndexFunc(table, func(t tool) bool { return t.name == name })
-	if i < 0 {
+func toolCalls(table tools.Table, name string, args value, dir string) ([]policy.Call, error) {
+	t := table.Find(name)
+	if t == nil {
 		return nil, nil
 	}
-	t := &table[i]
-	call := policy.Call{Kind: t.kind, Dir: dir}
-	if t.dir != "" {
-		call.Dir = resolve(dir, args.get(t.dir).text())
+	call := policy.Call{Kind: t.Kind, Dir: dir}
+	if t.Dir != "" {
+		call.Dir = resolve(dir, args.get(t.Dir).text())
 	}
-	arg := args.get(t.key)
-	if t.alias != "" {
-		arg = arg.or(args.get(t.alias))
+	arg := args.get(t.Key)
+	if t.Alias != "" {
+		arg = arg.or(args.get(t.Alias))
 	}
 	switch {
-	case !arg.exists() && t.unless != "" && args.get(t.unless).exists():
+	case !arg.exists() && t.Unless != "" && args.get(t.Unless).exists():
 		return nil, nil
-	case !arg.isString() && !arg.isArray() && (t.kind != policy.SearchFiles || !args.isObject()),
-		arg.isArray() && t.kind != policy.SearchFiles:
-		return nil, fmt.Errorf("%s is missing or not a string", t.key)
-	case t.kind == policy.Shell || t.kind == policy.PowerShell:
+	case !arg.isString() && !arg.isArray() && (t.Kind != policy.SearchFiles || !args.isObject()),
+		arg.isArray() && t.Kind != policy.SearchFiles:
+		return nil, fmt.Errorf("%s is missing or not a string", t.Key)
+	case t.Kind == policy.Shell || t.Kind == policy.PowerShell:
 		call.Command = arg.text()
 	case arg.isArray():
 		for item := range arg.items() {
-			call.Paths = append(call.Paths, t.paths(item.text(), args)...)
+			call.Paths = append(call.Paths, toolPaths(t, item.text(), args)...)
 		}
 	default:
-		call.Paths = t.paths(arg.text(), args)
+		call.Paths = toolPaths(t, arg.text(), args)
 	}
 	return []policy.Call{call}, nil
 }
 
-func (t *tool) paths(path string, args value) []string {
-	if t.glob != "" {
-		if pattern := args.get(t.glob).text(); path == "" || filepath.IsAbs(pattern) || strings.HasPrefix(pattern, "~/") {
+func toolPaths(t *tools.Tool, path string, args value) []string {
+	if t.Glob != "" {
+		if pattern := args.get(t.Glob).text(); path == "" || filepath.IsAbs(pattern) || strings.HasPrefix(pattern, "~/") {
 			path = pattern
 		} else {
 			path += "/" + pattern
