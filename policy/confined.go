@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"path"
 	"slices"
 
 	"github.com/wtguard/wtguard/shellparse"
@@ -16,10 +17,22 @@ func (j *judge) confines(c *shellparse.Command) bool {
 		slices.ContainsFunc(c.Args[2:options], func(a shellparse.Arg) bool { return a.Word != "--confine" }) {
 		return false
 	}
+	// These lead to the configuration, which can switch the rules off.
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"} {
+		if value, _ := c.Env(name); string(value.Word) != g.getenv(name) {
+			return false
+		}
+	}
 	// It confines to the checkout that it starts in, and nowhere else.
 	dir, known := c.Dir().Word.Known()
 	if !known || j.owner(dir) != (worktree.Owner{Kind: worktree.Self, Root: g.Worktree()}) {
 		return false
+	}
+	// A .git file on the way may make that a worktree of some other repository.
+	for ; len(dir) > len(g.Worktree()); dir = path.Dir(dir) {
+		if c.Lstat(shellparse.Word(dir+"/.git")).Kind != shellparse.Absent {
+			return false
+		}
 	}
 	program, found := c.Locate(c.Args[0].Word.String())
 	file := c.Stat(program)

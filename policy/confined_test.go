@@ -8,7 +8,7 @@ import (
 
 func TestConfinedProgramNeedNotBeTraceable(t *testing.T) {
 	repo := newRepo(t)
-	if output, err := repo.Bash(repo.Fill(`mkdir @ROOT@/bin fake; printf '\177ELF' | tee @ROOT@/bin/wtguard fake/wtguard`)); err != nil {
+	if output, err := repo.Bash(repo.Fill(`mkdir @ROOT@/bin fake nested; touch nested/.git; printf '\177ELF' | tee @ROOT@/bin/wtguard fake/wtguard`)); err != nil {
 		t.Fatal(err, output)
 	}
 	bin := repo.Root + "/bin"
@@ -24,6 +24,8 @@ func TestConfinedProgramNeedNotBeTraceable(t *testing.T) {
 		`wtguard exec -- true; rm "$(cat list)"`:                    policy.Untraceable,
 		`cd @TMP@ && wtguard exec -- rm "$(cat list)"`:              policy.Untraceable,
 		`wtguard exec --worktree @TMP@ -- rm "$(cat list)"`:         policy.Untraceable,
+		`HOME=@TMP@ wtguard exec -- rm "$(cat list)"`:               policy.Untraceable,
+		`cd nested && wtguard exec -- rm "$(cat list)"`:             policy.Untraceable,
 		`fake/wtguard exec -- rm "$(cat list)"`:                     policy.Untraceable,
 		`wtguard --shell-prefix 'touch ../other/x'`:                 policy.OutsideWrite,
 	} {
