@@ -9,7 +9,11 @@ import (
 
 	"github.com/wtguard/wtguard/internal/client"
 	"github.com/wtguard/wtguard/internal/state"
+	"github.com/wtguard/wtguard/worktree"
 )
+
+// subagentPrefix is in the path of each worktree that Claude Code makes for a subagent.
+const subagentPrefix = "/.claude/worktrees/agent-"
 
 // runShellPrefix runs one line of shell code for Claude Code, confined.
 func runShellPrefix(code string, stderr io.Writer) int {
@@ -17,11 +21,11 @@ func runShellPrefix(code string, stderr io.Writer) int {
 	if name := filepath.Base(shell); name != "bash" && name != "zsh" {
 		shell = "bash"
 	}
-	o := execOptions{worktree: prefixWorktree(), permitted: func(worktree string) bool {
+	o := execOptions{worktree: prefixWorktree(), permitted: func(root string) bool {
 		command, ok := client.PrefixedCommand(code)
 		store, err := state.Locate(os.Getenv)
 		if ok = ok && err == nil; ok {
-			ok, _ = store.Redeem(worktree, command) // A pass that cannot be read is none.
+			ok, _ = store.Redeem(root, command) // A pass that cannot be read is none.
 		}
 		return ok
 	}}
@@ -34,11 +38,23 @@ func runShellPrefix(code string, stderr io.Writer) int {
 func prefixWorktree() string {
 	cwd, _ := os.Getwd()
 	session, err := os.Readlink(fmt.Sprintf("/proc/%d/cwd", os.Getppid()))
-	if err != nil || session == cwd || strings.Contains(cwd, "/.claude/worktrees/agent-") {
+	if err != nil || session == cwd || inSubagentWorktree(cwd, session) {
 		return ""
 	}
 	if guard, err := newGuard(session, optionalProfile{}, os.Environ()); err == nil && !guard.Isolated() {
 		return ""
 	}
 	return session
+}
+
+// inSubagentWorktree reports whether dir is in a worktree that the client made
+// in the session's repository. The name alone is no proof: anyone can make a directory.
+func inSubagentWorktree(dir, session string) bool {
+	if !strings.Contains(dir, subagentPrefix) {
+		return false
+	}
+	inner, innerErr := worktree.Open(dir, nil)
+	outer, outerErr := worktree.Open(session, nil)
+	return innerErr == nil && outerErr == nil && inner.Isolated() &&
+		inner.CommonDir() == outer.CommonDir() && strings.Contains(inner.Own().Root, subagentPrefix)
 }

@@ -19,7 +19,7 @@ import (
 // The test binary doubles as wtguard, and as the hostile program of probe_test.go.
 func TestMain(m *testing.M) {
 	switch {
-	case len(os.Args) > 1 && os.Args[1] == "exec":
+	case len(os.Args) > 1 && (os.Args[1] == "exec" || os.Args[1] == "--shell-prefix"):
 		os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	case len(os.Args) > 2 && os.Args[1] == "probe":
 		os.Exit(probe(os.Args[2], os.Args[3:]))
