@@ -148,7 +148,8 @@ func (m *Monitor) Ground() (free, protected []string, err error) {
 	for _, owner := range owners {
 		protected = append(protected, owner.Root)
 	}
-	return free, protected, err
+	// A program can get around the check for trusted files, but not around the floor.
+	return free, append(protected, m.ownDirs()...), err
 }
 
 // WatchesReads reports whether [OpRead] can be refused at all.
@@ -162,6 +163,8 @@ func (m *Monitor) Record(op FileOp, name string) {
 	case !contains(m.layout.CommonDir(), name):
 		if main, ok := m.layout.Main(); op == OpMakeDir && ok && worktree.InWorktreeFolder(main.Root, name) {
 			m.scratch = append(m.scratch, name)
+		} else if op == OpRemove || op == OpRemoveDir { // The next worktree of that name may be another's.
+			m.scratch = slices.DeleteFunc(m.scratch, func(root string) bool { return root == name })
 		}
 	case op == OpCreate || op == OpMakeDir:
 		m.made[name] = true
@@ -185,14 +188,21 @@ func (m *Monitor) Check(a Access) (finding Finding, allowed bool) {
 		accesses = []Access{leaving, a}
 	}
 	for _, a := range accesses {
-		for _, rule := range [...]func(*Monitor, Access) *Finding{(*Monitor).judgeRead, (*Monitor).judgeOwner, (*Monitor).judgeTrusted} {
-			f := rule(m, a)
+		var trusted *Finding
+		file, touched := m.touchedTrusted(a)
+		if touched {
+			trusted = writeFinding(TrustedFile, file.path, worktree.Owner{}, file.role)
+		}
+		for _, f := range [...]*Finding{m.judgeRead(a), m.judgeOwner(a), trusted} {
 			if f == nil || m.guard.level(f.Rule) == levelOff {
 				continue
 			}
 			if finding = *f; m.guard.level(f.Rule) == levelDeny {
 				return finding, false
 			}
+		}
+		if touched && file.isFirm() {
+			return *trusted, false
 		}
 	}
 	return finding, true
@@ -292,61 +302,18 @@ func (m *Monitor) isScratch(owner worktree.Owner) bool {
 	}
 	checkouts, _ := m.layout.Checkouts()
 	records := slices.DeleteFunc(checkouts, func(c worktree.Checkout) bool { return c.Root != owner.Root })
-	return len(records) == 1 && m.made[records[0].GitDir]
-}
-
-func (m *Monitor) judgeTrusted(a Access) *Finding {
-	g := m.guard
-	// A replacement has been judged by its content.
-	if a.Op == OpRead || a.Op == OpMakeDir || a.Op == OpReplace {
-		return nil
-	}
-	for _, file := range g.resolvedTrusted() {
-		hit := contains(file.path, a.Path)
-		// Moving or linking a directory above a file can take it away, or plant it.
-		if rel, above := within(a.Path, file.path); above && !hit {
-			switch a.Op {
-			case OpMakeLink:
-				hit = true
-			case OpRemove:
-				hit = g.exists(file.path)
-			case OpRenameTree:
-				_, err := g.disk.Readlink(a.From)
-				hit = g.exists(file.path) || a.From != "" && (err == nil || g.exists(path.Join(a.From, rel)))
-			}
-		}
-		if hit && !m.excuses(a, file) {
-			return writeFinding(TrustedFile, file.path, worktree.Owner{}, file.role)
-		}
-	}
-	return nil
-}
-
-// isOwnRecord reports whether the access is the hook, running inside, keeping its state.
-func (m *Monitor) isOwnRecord(a Access) bool {
-	g := m.guard
-	state := g.resolve(path.Join(cmp.Or(g.getenv("XDG_STATE_HOME"), g.getenv("HOME")+"/.local/state"), "wtguard"))
-	if a.Caller == nil || !contains(state, a.Path) {
+	if len(records) != 1 || !m.made[records[0].GitDir] {
 		return false
 	}
-	program, args := a.Caller.Program()
-	return program == g.resolve(g.executable) && len(args) > 1 && (args[1] == "hook" || slices.Contains(args, "--pre-commit"))
+	// Git writes the link after the record, and removes it before.
+	link := strings.TrimSpace(strings.TrimPrefix(m.read(owner.Root+"/.git"), "gitdir:"))
+	return link == "" || m.guard.resolve(absolute(owner.Root, link)) == records[0].GitDir
 }
 
-// excuses reports whether this change to a trusted file is part of ordinary work.
-func (m *Monitor) excuses(a Access, file trustedFile) bool {
-	g, own := m.guard, m.layout.Own()
-	// A client that runs inside writes these itself, all the time.
-	if slices.Contains([]string{".claude.json", "shell-snapshots", "session-env"}, path.Base(file.path)) || g.allowsWrite(a.Path) {
-		return true
+// absolute returns what a path in one of git's files in dir stands for.
+func absolute(dir, name string) string {
+	if path.IsAbs(name) {
+		return name
 	}
-	if file.path == own.Root+"/.git" {
-		return a.Op == OpWrite && a.Path == file.path && !g.exists(file.path) // The repair.
-	}
-	if file.role == guardRole {
-		return m.isOwnRecord(a)
-	}
-	// Settings that are committed come and go with the branch, and git keeps its own per-worktree config.
-	name := path.Base(file.path)
-	return (contains(own.Root, file.path) || name == "config.worktree" || name == "gitdir") && a.isFrom("git")
+	return path.Join(dir, name)
 }

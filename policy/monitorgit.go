@@ -1,11 +1,13 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
-	"maps"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/wtguard/wtguard/worktree"
 )
@@ -19,6 +21,9 @@ const (
 	// maxGitFile is well above the packed refs of the largest repositories.
 	maxGitFile = 1 << 30
 )
+
+// perWorktreeRefs are those that a linked worktree keeps in its admin directory.
+var perWorktreeRefs = []string{"refs/bisect", "refs/worktree", "refs/rewritten"}
 
 // JudgesContent reports whether a rename onto the path must come as [OpReplace].
 // Such a file is never opened for a program but to append to it.
@@ -58,6 +63,16 @@ func (m *Monitor) holder(ref string) (*worktree.Hold, error) {
 	return nil, err
 }
 
+// holderBelow returns a hold on a ref that needs dir to be a directory. It
+// follows a call of holder, which has looked afresh.
+func (m *Monitor) holderBelow(dir string) (*worktree.Hold, error) {
+	holds, err := m.layout.Holds()
+	if i := slices.IndexFunc(holds, func(h worktree.Hold) bool { return contains(dir, h.Ref) && !m.isScratch(h.Owner) }); i >= 0 {
+		return &holds[i], nil
+	}
+	return nil, err
+}
+
 // holdsBeyondBranches reports whether some HEAD points outside refs/heads.
 // Usually none does, and then a fetch of many tags needs no fresh look for each.
 func (m *Monitor) holdsBeyondBranches() bool {
@@ -82,6 +97,8 @@ func (m *Monitor) judgeShared(a Access, shared worktree.Owner) *Finding {
 		return outsideWrite(a.Path, shared)
 	case slices.Contains([]string{"lfs", "rr-cache", "reftable"}, top), isHousekeeping(rel):
 		return nil
+	case top == "worktrees" && strings.HasPrefix(inAdmin, "reftable/") && a.isFrom("git", "reflog", "expire"):
+		return nil // Maintenance rewrites the tables of every worktree.
 	case isLock(rel) && (a.Op == OpCreate || m.made[a.Path]) && !m.isBelowHold(rel):
 		return nil
 	case a.Op == OpRemoveDir && (top == "refs" || top == "logs") && rest != "", rel == "worktrees" && a.Op == OpRemoveDir:
@@ -92,7 +109,7 @@ func (m *Monitor) judgeShared(a Access, shared worktree.Owner) *Finding {
 		return m.judgeExpiry(a, shared)
 	case top == "worktrees" && (a.Op == OpRemove || a.Op == OpRemoveDir) && m.isPrunable(path.Join(shared.Root, top, admin)):
 		return nil
-	case strings.HasPrefix(rel, "refs/"), strings.HasPrefix(rel, "logs/refs"):
+	case strings.HasPrefix(rel, "refs/"), contains("logs/refs", rel):
 		return m.judgeRef(a, rel, shared)
 	case rel == "packed-refs" && a.Op == OpReplace:
 		return m.judgePackedRefs(a, shared)
@@ -127,10 +144,9 @@ func (m *Monitor) isBelowHold(rel string) bool {
 func (m *Monitor) isPrunable(admin string) bool {
 	g := m.guard
 	dotGit := strings.TrimSpace(m.read(admin + "/gitdir"))
-	if !path.IsAbs(dotGit) && dotGit != "" {
-		dotGit = path.Join(admin, dotGit)
-	}
-	return !g.exists(admin+"/locked") && (dotGit == "" || !g.exists(dotGit))
+	// A worktree behind a directory that was made unsearchable is not gone.
+	_, err := g.disk.Lstat(absolute(admin, dotGit))
+	return !g.exists(admin+"/locked") && (dotGit == "" || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR))
 }
 
 func (m *Monitor) read(name string) string {
@@ -144,194 +160,26 @@ func (m *Monitor) judgeRef(a Access, rel string, shared worktree.Owner) *Finding
 	if contains(stashRef, ref) || ref == stashRef+".lock" {
 		return m.judgeStash(a, rel, shared)
 	}
+	if slices.ContainsFunc(perWorktreeRefs, func(dir string) bool { return contains(dir, ref) }) {
+		return sharedState(a.Path, shared, "is a ref of the main checkout alone")
+	}
 	hold, err := m.holder(strings.TrimSuffix(ref, ".lock"))
+	// Git makes the directories on the way to a ref, and in a shared repository sets their mode.
+	if hold == nil && err == nil && a.Op != OpMakeDir && (a.Op != OpMetadata || !m.made[a.Path]) {
+		if ref == "refs" || ref == "refs/heads" {
+			return sharedState(a.Path, shared, "is used by every checkout")
+		}
+		hold, err = m.holderBelow(ref)
+	}
 	switch {
 	case err != nil:
 		return unreadableLayout(a.Path, err)
 	case hold == nil:
 		return nil
-	case isLog && a.Op == OpReplace:
+	case isLog && ref == hold.Ref && a.Op == OpReplace:
 		return m.judgeExpiry(a, shared)
 	case !isLog && ref == hold.Ref && m.keepsValue(a, ref):
 		return nil
 	}
 	return sharedState(a.Path, hold.Owner, "is for the branch of %s", hold.Owner)
-}
-
-// keepsValue reports whether the ref would point where it does now.
-func (m *Monitor) keepsValue(a Access, ref string) bool {
-	loose := strings.TrimSpace(m.read(a.Path))
-	packed := packedRefs(m.read(m.layout.CommonDir() + "/packed-refs"))[ref]
-	if a.Op == OpRemove {
-		return loose == packed
-	}
-	next := strings.TrimSpace(string(a.Content))
-	return a.Op == OpReplace && next != "" && (next == loose || loose == "" && next == packed)
-}
-
-func packedRefs(text string) map[string]string {
-	refs := map[string]string{}
-	for line := range strings.Lines(text) {
-		if hash, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " "); ok && hash != "#" {
-			refs[name] = hash
-		}
-	}
-	return refs
-}
-
-// logged returns the commits that a reflog records, oldest first.
-func logged(log string) (hashes []string) {
-	for line := range strings.Lines(log) {
-		if fields := strings.SplitN(line, " ", 3); len(fields) == 3 {
-			hashes = append(hashes, fields[1])
-		}
-	}
-	return hashes
-}
-
-// judgeExpiry allows another's reflog to lose entries, as in maintenance, but not to gain any.
-func (m *Monitor) judgeExpiry(a Access, shared worktree.Owner) *Finding {
-	old := map[string]bool{}
-	for _, hash := range logged(m.read(a.Path)) {
-		old[hash] = true
-	}
-	if slices.ContainsFunc(logged(string(a.Content)), func(hash string) bool { return !old[hash] }) {
-		return sharedState(a.Path, shared, "is the reflog of another checkout")
-	}
-	return nil
-}
-
-// othersStash returns the stash entries that are not provably the agent's.
-func (m *Monitor) othersStash() ([]worktree.StashEntry, error) {
-	if err := m.refresh(); err != nil {
-		return nil, err
-	}
-	entries, err := m.layout.Stash()
-	return slices.DeleteFunc(entries, func(e worktree.StashEntry) bool { return e.Own }), err
-}
-
-func (m *Monitor) judgeStash(a Access, rel string, shared worktree.Owner) *Finding {
-	others, err := m.othersStash()
-	if err != nil {
-		return unreadableLayout(a.Path, err)
-	}
-	var ok bool
-	switch {
-	case rel == stashLog && a.Op == OpAppend:
-		ok = true
-	case rel == stashLog && a.Op == OpReplace:
-		kept := logged(string(a.Content))
-		ok = !slices.ContainsFunc(others, func(e worktree.StashEntry) bool { return !slices.Contains(kept, e.Hash) })
-	case rel == stashRef && a.Op == OpReplace:
-		ok = len(others) == 0 || slices.Contains(logged(m.read(path.Join(shared.Root, stashLog))), strings.TrimSpace(string(a.Content)))
-	case (rel == stashRef || rel == stashLog) && a.Op == OpRemove:
-		ok = len(others) == 0 || rel == stashRef && m.keepsValue(a, stashRef)
-	}
-	if ok {
-		return nil
-	}
-	return sharedState(a.Path, shared, "holds stash entries of other checkouts")
-}
-
-func (m *Monitor) judgePackedRefs(a Access, shared worktree.Owner) *Finding {
-	holds, err := m.holds()
-	if err != nil {
-		return unreadableLayout(a.Path, err)
-	}
-	if others, _ := m.othersStash(); len(others) > 0 {
-		holds = append(holds, worktree.Hold{Ref: stashRef, Owner: shared})
-	}
-	before, after := packedRefs(m.read(a.Path)), packedRefs(string(a.Content))
-	for _, hold := range holds {
-		if value := after[hold.Ref]; value != before[hold.Ref] && (value == "" || value != strings.TrimSpace(m.read(path.Join(shared.Root, hold.Ref)))) {
-			return sharedState(a.Path, hold.Owner, "would change %s, which %s uses", hold.Ref, hold.Owner)
-		}
-	}
-	if !isWellPacked(string(a.Content)) {
-		return sharedState(a.Path, shared, "would no longer be a list of refs")
-	}
-	return nil
-}
-
-// isWellPacked reports whether git would read text as packedRefs does: it looks
-// refs up by bisection, and gives up on the whole file at a bad line.
-func isWellPacked(text string) bool {
-	isHash := func(s string) bool {
-		return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
-	}
-	last, first := "", true
-	for line := range strings.Lines(text) {
-		line, ended := strings.CutSuffix(line, "\n")
-		hash, name, _ := strings.Cut(line, " ")
-		switch {
-		case !ended:
-			return false
-		case first && strings.HasPrefix(line, "# pack-refs with:"), last != "" && strings.HasPrefix(line, "^") && isHash(line[1:]):
-		case isHash(hash) && name > last:
-			last = name
-		default:
-			return false
-		}
-		first = false
-	}
-	return true
-}
-
-func (m *Monitor) judgeConfig(a Access, shared worktree.Owner) *Finding {
-	before, _ := worktree.ParseConfig(m.read(a.Path))
-	after, err := worktree.ParseConfig(string(a.Content))
-	if err != nil {
-		return sharedState(a.Path, shared, "would no longer be valid: %v", err)
-	}
-	values := map[string]*[2][]string{}
-	for i, config := range []worktree.Config{before, after} {
-		for _, s := range config {
-			if values[s.Key] == nil {
-				values[s.Key] = new([2][]string)
-			}
-			values[s.Key][i] = append(values[s.Key][i], s.Value)
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if v := values[key]; !slices.Equal(v[0], v[1]) && !m.isEverydaySetting(key, after) {
-			return sharedState(a.Path, shared, "is used by every checkout, and %s would change", key)
-		}
-	}
-	return nil
-}
-
-func (m *Monitor) isEverydaySetting(key string, config worktree.Config) bool {
-	switch kind, name := classifySetting(key); kind {
-	case worktreeConfigSetting:
-		return config.Bool(key)
-	case submoduleSetting:
-		return true
-	case branchSetting:
-		hold, err := m.holder("refs/heads/" + name)
-		return hold == nil && (err == nil || m.layout.Branch(m.layout.Own()) == "")
-	case remoteSetting:
-		return !slices.ContainsFunc(m.config, func(s worktree.Setting) bool {
-			kind, existing := classifySetting(s.Key)
-			return kind == remoteSetting && existing == name
-		})
-	}
-	// Git raises the format when it turns on an extension.
-	version, _ := config.Get(key)
-	return key == "core.repositoryformatversion" && version == "1"
-}
-
-// judgeOwnHead keeps the agent off the branches that others are on.
-func (m *Monitor) judgeOwnHead(a Access) *Finding {
-	ref, symbolic := strings.CutPrefix(strings.TrimSpace(string(a.Content)), "ref: ")
-	if !symbolic || strings.TrimSpace(m.read(a.Path)) == "ref: "+ref {
-		return nil
-	}
-	hold, err := m.holder(ref)
-	if err != nil {
-		return unreadableLayout(a.Path, err)
-	}
-	if hold != nil {
-		return sharedState(a.Path, hold.Owner, "would point to the branch of %s", hold.Owner)
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -39,7 +40,29 @@ const (
 // itself allows writes.
 type floor struct {
 	ruleset int
-	granted map[string]bool
+	granted map[string]*grant
+}
+
+// A grant is tied to a directory itself, and a new one of that name has none.
+type grant struct {
+	dev, ino uint64
+	seenAt   time.Time
+}
+
+// grantLife is how long it may go unnoticed that another process has replaced a directory.
+const grantLife = 100 * time.Millisecond
+
+// holds reports whether dir is still the directory that was granted.
+func (g *grant) holds(dir string) bool {
+	if time.Since(g.seenAt) < grantLife {
+		return true
+	}
+	var info unix.Stat_t
+	if unix.Lstat(dir, &info) != nil || info.Dev != g.dev || info.Ino != g.ino {
+		return false
+	}
+	g.seenAt = time.Now()
+	return true
 }
 
 func landlockABI() (int, error) {
@@ -65,7 +88,7 @@ func newFloor(monitor *policy.Monitor) (*floor, error) {
 	if errno != 0 {
 		return nil, fmt.Errorf("make a Landlock ruleset: %w", errno)
 	}
-	f := &floor{ruleset: int(fd), granted: map[string]bool{}}
+	f := &floor{ruleset: int(fd), granted: map[string]*grant{}}
 	// A grant covers a whole tree, so the directories above what is protected are split up.
 	split, closed := map[string]bool{}, map[string]bool{}
 	for _, dir := range protected {
@@ -109,7 +132,9 @@ func (f *floor) grant(dir string) error {
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_ADD_RULE, uintptr(f.ruleset), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule))); errno != 0 {
 		return fmt.Errorf("grant writes to %s: %w", dir, errno)
 	}
-	f.granted[dir] = true
+	if info := new(unix.Stat_t); unix.Fstat(fd, info) == nil {
+		f.granted[dir] = &grant{dev: info.Dev, ino: info.Ino}
+	}
 	return nil
 }
 
@@ -124,13 +149,12 @@ func (f *floor) enforce() error {
 // grants reports whether the kernel allows changes to the entry at name.
 func (f *floor) grants(name string) bool {
 	for i := strings.LastIndexByte(name, '/'); i > 0; i = strings.LastIndexByte(name[:i], '/') {
-		if f.granted[name[:i]] {
+		if g := f.granted[name[:i]]; g != nil && g.holds(name[:i]) {
 			return true
 		}
 	}
 	return false
 }
 
-// forget notes that name was removed or replaced. A grant is tied to the
-// directory itself, and a new one of that name has none.
+// forget notes that name was removed or replaced.
 func (f *floor) forget(name string) { delete(f.granted, name) }

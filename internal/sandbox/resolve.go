@@ -82,6 +82,9 @@ func (r *request) step(from int, name string) (e entry, err error) {
 		}
 	}
 	parent, err := r.pathOf(e.dir)
+	if info := new(unix.Stat_t); strings.HasSuffix(parent, " (deleted)") && base != "." && unix.Fstat(e.dir, info) == nil && info.Nlink == 0 {
+		return e, unix.ENOENT
+	}
 	e.path = path.Join(parent, base)
 	return e, err
 }
