@@ -91,6 +91,10 @@ func (g gitRun) checkRef(c gitredirect.Change) {
 		})
 		return
 	}
+	// No branch starts with a slash: another checkout's path stands for any column of git worktree list.
+	if root, ok := strings.CutPrefix(c.Target.Prefix(), branchPrefix+"/"); ok && g.owner("/"+root).Protected() {
+		c.Target = branchPrefix + shellparse.Anything
+	}
 	holds, err := g.disturbedHolds(c)
 	_, known := c.Target.Known()
 	switch {

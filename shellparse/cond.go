@@ -2,6 +2,7 @@ package shellparse
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,12 @@ func disjunction(a, b Status) Status {
 		return Succeeds
 	}
 	return a.or(b)
+}
+
+// isStandIn reports whether w may come from a sticky stream. Such a value says
+// where a path leads, but the real text may be any other part of the line.
+func (t *tracer) isStandIn(w Word) bool {
+	return slices.ContainsFunc(t.standIns, func(line Word) bool { return line != "" && strings.Contains(string(w), string(line)) })
 }
 
 func (x *step) testExpr(expr syntax.TestExpr) Status {
@@ -153,8 +160,10 @@ func (x *step) unaryTest(op string, arg Arg) Status {
 		x.named(x.parseName(text, arg.Span))
 	}
 	switch {
-	case !ok || arg.Many:
+	case !ok || arg.Many || x.isStandIn(arg.Word):
 		return MayFail
+	case op == "-L" || op == "-h":
+		return x.testLink(arg.Word)
 	case op == "-n":
 		return statusOf(text != "")
 	case op == "-z":
@@ -175,6 +184,19 @@ func (x *step) unaryTest(op string, arg Arg) Status {
 	return statusOf(entry.Kind != Absent && (op == "-e" || (op == "-d") == (entry.Kind == Directory)))
 }
 
+// testLink traces both outcomes of -L, but forgets the link where the test
+// fails, so that "[ -L x ] && rm x" leaves none.
+func (x *step) testLink(path Word) Status {
+	if x.stat(x.state.dir, path, false).Kind != Symlink {
+		return MayFail
+	}
+	if x.either() {
+		return Succeeds
+	}
+	x.remove(x.state.dir, path)
+	return Fails
+}
+
 func numericTest(op string) (syntax.BinAritOperator, bool) {
 	i := strings.Index("-eq -ne -lt -le -gt -ge ", op+" ")
 	if i < 0 || len(op) != len("-eq") {
@@ -184,7 +206,7 @@ func numericTest(op string) (syntax.BinAritOperator, bool) {
 }
 
 func (x *step) binaryTest(a Arg, op string, b Arg) Status {
-	if !a.Word.known() || !b.Word.known() || a.Many || b.Many {
+	if !a.Word.known() || !b.Word.known() || a.Many || b.Many || x.isStandIn(a.Word) || x.isStandIn(b.Word) {
 		return MayFail
 	}
 	switch op {

@@ -95,6 +95,8 @@ func (x *step) matches(subject Arg, word *syntax.Word) Status {
 		return Succeeds
 	case !pat.known() || !subject.Word.known() || subject.Many || x.state.has(noCaseMatch) || hasExtGlob(string(pat)):
 		return MayFail
+	case x.isStandIn(subject.Word) || x.isStandIn(pat):
+		return MayFail
 	case !pattern.HasMeta(string(pat), 0):
 		return statusOf(unescape(string(pat), "") == string(subject.Word))
 	}

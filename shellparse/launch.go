@@ -14,6 +14,13 @@ func (c *Command) launch() Result {
 	if stdin.sticky && result.Output.form == unknownText {
 		result.Output = stdin
 	}
+	switch out := result.Output; {
+	case out.sticky:
+		c.x.standIns = union(c.x.standIns, out.words)
+	case stdin.form == exactText && slices.ContainsFunc(stdin.words, c.x.isStandIn) &&
+		slices.ContainsFunc(out.words, func(w Word) bool { return w != "" && w.known() && !c.x.isStandIn(w) }):
+		result.Output = Stream{} // A piece of a stand-in says nothing about the real line.
+	}
 	result.Output = c.x.settle(result.Output)
 	return result
 }

@@ -325,7 +325,7 @@ func (x *step) slice(p parameter, slice *syntax.Slice) binding {
 		return binding{elems: b.elems[from:to]}
 	}
 	return p.each(func(w Word) Word {
-		if text, ok := w.Known(); ok && offset.known && length.known && isASCII(text) {
+		if text, ok := w.Known(); ok && offset.known && length.known && isASCII(text) && !x.isStandIn(w) {
 			from, to := bounds(len(text), offset.value, length.value)
 			return w[from:to]
 		}

@@ -36,7 +36,7 @@ func (x *step) read(args []Arg) flow {
 	if array, ok := opts['a']; ok {
 		defer func(was options) { s.opts = was }(s.opts)
 		s.opts |= noGlob
-		x.assignTo(array, list(x.split(nil, []piece{{text: line, splits: true}}, array.Span)), true)
+		x.assignTo(array, list(x.split(nil, []piece{{text: line, splits: true, many: in.sticky}}, array.Span)), true)
 		return s.finish(status)
 	}
 	if len(names) == 0 {

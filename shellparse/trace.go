@@ -78,6 +78,9 @@ type tracer struct {
 	defined  map[functionKey]*function
 	patterns map[string]*regexp.Regexp
 	cache    diskCache
+
+	// standIns holds the lines of the sticky streams seen so far.
+	standIns []Word
 }
 
 // A context is where the tracer is in the code. It changes like a stack.
