@@ -110,8 +110,11 @@ func cp(c *call) sh.Result {
 		}
 		c.backUp(p.target)
 		switch {
+		case c.has("-s") && recursive:
+			c.linkTree(p, acts && c.maybe())
+			continue
 		case c.has("-s"):
-			c.linkSymbolic(p, acts && !recursive)
+			c.linkSymbolic(p, acts)
 			continue
 		case !recursive && (!acts || source.Kind == sh.Absent && !source.Unsure && !c.Stirred()):
 			c.Report(sh.Alter, sh.Single, p.target) // Nothing is copied, so the old content stays.
@@ -285,6 +288,20 @@ func (c *call) linkSymbolic(p placement, acts bool) {
 	}
 	if c.makeEntry(p.target, acts) {
 		c.PutLink(p.target.Word, text)
+	}
+}
+
+// linkTree models cp -rs. A new directory full of links is recorded as one
+// link, so the caller must also trace the outcome without it.
+func (c *call) linkTree(p placement, acts bool) {
+	if c.Lstat(p.source.Word).Kind != sh.Directory || c.Stat(p.target.Word).Kind != sh.Directory {
+		c.linkSymbolic(p, acts)
+		return
+	}
+	c.Report(sh.Alter, sh.Single, p.target)
+	for _, name := range c.ReadDir(p.source.Word) {
+		child := func(dir sh.Arg) sh.Arg { return dir.With(dir.Word.Join(sh.Word(name))) }
+		c.linkTree(placement{child(p.source), child(p.target)}, acts)
 	}
 }
 

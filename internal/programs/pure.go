@@ -238,8 +238,8 @@ func seq(c *call) sh.Result {
 	return prints(sh.Lines(sh.Number))
 }
 
-// tr knows the two uses that change no line: trimming a count, and making a
-// list fit for xargs -0.
+// tr has two uses that change no line, and so need no known input: trimming a
+// count, and making a list fit for xargs -0.
 func tr(c *call) sh.Result {
 	records, exact := c.Stdin.Records()
 	switch {
@@ -248,7 +248,7 @@ func tr(c *call) sh.Result {
 	case c.has("-d") && exact && slices.Equal(records, []sh.Word{sh.Number}):
 		return prints(lineOf(sh.Number))
 	}
-	return sh.Result{}
+	return c.translate()
 }
 
 func printenv(c *call) sh.Result {

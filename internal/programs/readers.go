@@ -66,8 +66,10 @@ func reader(name string) entry {
 		return entry{"exact --pager=run -l,--language= -r,--line-range= --file-name= --target=into", readsFiles}
 	case "base64", "base32", "iconv":
 		return entry{"-o,--output=write -w,--wrap= -f,--from-code= -t,--to-code=", readsFiles}
-	case "cut", "paste":
-		return entry{"-d,--delimiter,--delimiters= --output-delimiter= -f,--fields= -c,--characters= -b,--bytes=", readsFiles}
+	case "cut":
+		return entry{"-d,--delimiter= --output-delimiter= -f,--fields= -c,--characters= -b,--bytes=", cut}
+	case "paste":
+		return entry{"-d,--delimiters=", readsFiles}
 	case "nl":
 		return entry{"-b,--body-numbering= -s,--number-separator= -w,--number-width= -v,--starting-line-number=", readsFiles}
 	case "stat":
