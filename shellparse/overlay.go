@@ -101,20 +101,24 @@ func (n *node) join(t *tracer, other *node) *node {
 	return joined
 }
 
+// joinForms returns forms that cover a and b, and whether they are more than a.
 func joinForms(a, b []form) (forms []form, grew bool) {
-	forms = slices.Clone(a)
+	forms = a
 	for _, f := range b {
 		i := slices.IndexFunc(forms, func(have form) bool { return have.kind == f.kind && have.text == f.text })
 		if i < 0 {
-			if forms, grew = append(forms, f), true; len(forms) > maxDirectories {
+			if forms, grew = append(slices.Clip(forms), f), true; len(forms) > maxDirectories {
 				exceed(maxDirectories, "alternatives for one file")
 			}
 			continue
 		}
 		old := forms[i]
-		f.self, f.below, f.content = f.self|old.self, f.below|old.below, old.content.or(f.content)
-		f.shared = f.shared || old.shared
-		forms[i], grew = f, grew || f.shared != old.shared || f.self != old.self || f.below != old.below || !f.content.equal(old.content)
+		f.self, f.below, f.shared = f.self|old.self, f.below|old.below, f.shared || old.shared
+		f.content = old.content.or(f.content)
+		if f.self != old.self || f.below != old.below || f.shared != old.shared || !f.content.equal(old.content) {
+			forms, grew = slices.Clone(forms), true
+			forms[i] = f
+		}
 	}
 	return forms, grew
 }
