@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -41,6 +40,9 @@ func Supervise(channel int, job Job) error {
 	if _, err := Probe(); err != nil {
 		return err
 	}
+	// Signals for the whole group must not end it. Arranging that is slow, so it goes on meanwhile.
+	catching := make(chan (<-chan os.Signal), 1)
+	go func() { catching <- catch() }()
 	inherited := inheritedDescriptors()
 	floor, err := newFloor(job.Monitor)
 	if err != nil {
@@ -50,7 +52,7 @@ func Supervise(channel int, job Job) error {
 	if err := errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)); err != nil {
 		return fmt.Errorf("set up the supervisor: %w", err)
 	}
-	catch() // Signals for the whole group must not end it.
+	<-catching
 
 	started := make(chan launched, 1)
 	listening := make(chan int, 1)
@@ -61,7 +63,7 @@ func Supervise(channel int, job Job) error {
 	}
 	// Until the confined thread is gone, the program shares a sandbox with a part of this process.
 	for unix.Tgkill(unix.Getpid(), first.thread, 0) == nil {
-		time.Sleep(20 * time.Microsecond)
+		_, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // A sleep would take a millisecond.
 	}
 	detach(append(inherited, floor.ruleset))
 
