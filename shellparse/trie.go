@@ -41,7 +41,7 @@ func (n *trieNode[V]) index(key string) int {
 }
 
 func (t trie[V]) get(key string) (value V, ok bool) {
-	if t.first != nil && t.first.key == key {
+	if t.isFirst(key) {
 		return t.first.value, true
 	}
 	if t.root == nil {
@@ -92,16 +92,22 @@ func (t trie[V]) all() iter.Seq2[string, V] {
 	}
 }
 
-// diff yields each key that was not set by the same call in both tries. It may
-// yield one twice.
+// diff yields, once each, the keys that were not set by the same call in both tries.
 func (t trie[V]) diff(other trie[V]) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		if t.first != other.first && (t.first != nil && !yield(t.first.key) || other.first != nil && !yield(other.first.key)) {
-			return
+		if t.first != other.first {
+			if t.first != nil && !yield(t.first.key) {
+				return
+			}
+			if other.first != nil && !t.isFirst(other.first.key) && !yield(other.first.key) {
+				return
+			}
 		}
-		t.root.diff(other.root, func(e *trieEntry[V]) bool { return yield(e.key) })
+		t.root.diff(other.root, func(e *trieEntry[V]) bool { return t.isFirst(e.key) || other.isFirst(e.key) || yield(e.key) })
 	}
 }
+
+func (t trie[V]) isFirst(key string) bool { return t.first != nil && t.first.key == key }
 
 func (n *trieNode[V]) diff(other *trieNode[V], yield func(*trieEntry[V]) bool) bool {
 	if n == other {
