@@ -267,8 +267,3 @@ func (c *Command) Locate(name string) (Word, bool) {
 	}
 	return c.x.locate(c.proc, name)
 }
-
-// TraceInstalled traces the program if it is an installed shell script. The
-// tracer follows all other scripts by itself, but leaves these to the handler,
-// which need not look at a tool that it knows.
-func (c *Command) TraceInstalled() { c.traceInstalled() }

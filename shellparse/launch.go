@@ -183,7 +183,10 @@ func (c *Command) interpreter(file found) (shell []string, isScript bool) {
 	return words[i:], true
 }
 
-func (c *Command) traceInstalled() {
+// TraceInstalled traces the program if it is an installed shell script. The
+// tracer follows all other scripts by itself, but leaves these to the handler,
+// which need not look at a tool that it knows.
+func (c *Command) TraceInstalled() {
 	path, ok := c.Locate(c.Args[0].Word.String())
 	if !ok {
 		return
