@@ -30,8 +30,45 @@ func (j *judge) forgives(origin shellparse.Origin) bool {
 		original = "\n" + j.mainCopy(origin.Script) + "\n"
 		j.copies[origin.Script] = original
 	}
-	statement := strings.TrimSuffix(origin.Statement, "\n")
-	return statement != "" && strings.Contains(original, "\n"+statement+"\n") || addsComments(statement, original)
+	return holdsStep(original, origin) || addsComments(origin.Statement, original)
+}
+
+const blanks = " \t"
+
+// holdsStep reports whether a script has the step, and all that leads up to it on its line. The
+// indentation may differ, and so may a comment or the commands after it, which are steps of their own.
+func holdsStep(script string, origin shellparse.Origin) bool {
+	lines := strings.TrimLeft(strings.TrimSuffix(origin.Statement, "\n"), blanks)
+	step := strings.TrimSuffix(strings.TrimSuffix(lines, origin.Rest), ";")
+	for at := 0; step != ""; at++ {
+		i := strings.Index(script[at:], step)
+		if i < 0 {
+			break
+		}
+		at += i
+		rest, _, _ := strings.Cut(script[at+len(step):], "\n")
+		beginsLine := strings.HasSuffix(strings.TrimRight(script[:at], blanks), "\n")
+		if beginsLine && endsAlike(rest, lines[len(step):]) {
+			return true
+		}
+	}
+	return false
+}
+
+// endsAlike reports whether a step is the same with either of two ends of its line.
+func endsAlike(was, now string) bool {
+	if strings.Contains(now, "<") { // It may feed the step, as in "while read f; do rm $f; done < list".
+		return was == now
+	}
+	added, isKept := strings.CutPrefix(now, was)
+	return followsCommand(was) || isKept && followsCommand(added)
+}
+
+// followsCommand reports whether text, the end of a line, is no part of the command before it.
+func followsCommand(text string) bool {
+	next := strings.TrimLeft(text, blanks)
+	isComment := strings.HasPrefix(next, "#") && next != text
+	return next == "" || isComment || next[0] == ';' || next[0] == '|' || strings.HasPrefix(next, "&&")
 }
 
 // addsComments reports whether script is all of original, and then only lines of comment.
@@ -39,7 +76,7 @@ func addsComments(script, original string) bool {
 	original = strings.Trim(original, "\n")
 	added, ok := strings.CutPrefix(strings.TrimLeft(script, "\n"), original+"\n")
 	for line := range strings.Lines(added) {
-		line = strings.Trim(line, " \t\n")
+		line = strings.Trim(line, blanks+"\n")
 		ok = ok && (line == "" || line[0] == '#')
 	}
 	return ok && original != ""

@@ -55,7 +55,7 @@ func (t *tracer) isForgiven(stmts ...*syntax.Stmt) bool {
 				end = max(end, after)
 			}
 		}
-		origin.Statement = t.src.lines(start, end)
+		origin.Statement, origin.Rest = t.src.lines(start, end)
 		return t.Forgiven(origin)
 	})
 }

@@ -74,6 +74,8 @@ type Origin struct {
 	// Statement is the step's source text: all of Script if the trouble is
 	// with the script as a whole.
 	Statement string
+	// Rest is the end of Statement that only shares a line with the step, such as a comment.
+	Rest string
 	// Fresh is set when an earlier step of the command wrote Script.
 	Fresh bool
 }

@@ -132,7 +132,9 @@ func (x *step) redirect(r *redirection, redirect *syntax.Redirect, fd int) Statu
 	case syntax.RdrOut, syntax.RdrClob, syntax.AppOut, syntax.RdrAll, syntax.AppAll, syntax.DplOut,
 		syntax.AppClob, syntax.RdrAllClob, syntax.AppAllClob:
 		for _, path := range x.fields([]*syntax.Word{redirect.Word}) {
+			x.output = redirect
 			status = x.redirectOutput(r, redirect.Op, fd, path)
+			x.output = nil
 		}
 	default:
 		x.unsupported(redirect)

@@ -100,21 +100,21 @@ func (t *tracer) origin() Origin {
 		_, last := t.src.extent(redirect)
 		end = max(end, last)
 	}
-	origin.Line, origin.Statement = int(t.stmt.Pos().Line()), t.src.lines(start, end)
+	origin.Line = int(t.stmt.Pos().Line())
+	if t.output != nil { // Where output goes does not depend on the block or the heredoc that makes it.
+		start, end = t.src.extent(t.output)
+		origin.Line = int(t.output.Pos().Line())
+	}
+	origin.Statement, origin.Rest = t.src.lines(start, end)
 	t.charge(len(origin.Statement) / bytesPerStep)
 	return origin
 }
 
-// lines returns the whole lines around a range, because a fragment such as $x stands in any script.
-func (src *source) lines(start, end int) string {
-	text := src.text
-	start = strings.LastIndexByte(text[:start], '\n') + 1
-	if i := strings.IndexByte(text[end:], '\n'); i >= 0 {
-		end += i
-	} else {
-		end = len(text)
-	}
-	return text[start:end]
+// lines returns the whole lines around a range, because a fragment such as $x
+// stands in any script, and the part of them that follows the range.
+func (src *source) lines(start, end int) (lines, rest string) {
+	rest, _, _ = strings.Cut(src.text[end:], "\n")
+	return src.text[strings.LastIndexByte(src.text[:start], '\n')+1 : end+len(rest)], rest
 }
 
 type parseKey struct {

@@ -155,6 +155,8 @@ type context struct {
 	stmt  *syntax.Stmt // the innermost statement in src
 	piped *syntax.Stmt // the latest stage of a pipeline that reads from another
 	call  *frame       // the innermost function call
+	// output is the redirection of stmt whose file is being opened for writing.
+	output *syntax.Redirect
 
 	// allowance counts down the steps of the forgiven passage in progress, in place of budget.
 	allowance *int
