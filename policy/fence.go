@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -12,16 +13,16 @@ import (
 	"github.com/wtguard/wtguard/worktree"
 )
 
-// Fence returns the rules as they stand now, for a sandbox that cannot ask about each
-// system call. Files that are judged by their content stay open: see [Monitor.Watch].
-// It is low-level, and its result is for wtguard's own use.
-func (m *Monitor) Fence() ([]fence.Rule, error) {
+// SeatbeltOptions returns the options of macOS's sandbox-exec that enforce the rules as they stand now.
+// Seatbelt cannot ask about each system call, so files that are judged by their content stay open:
+// see [Monitor.Watch]. It is low-level.
+func (m *Monitor) SeatbeltOptions() ([]string, error) {
 	var rules []fence.Rule
 	var pinned, awaited []string
 	for _, member := range m.team {
 		f := fencer{Monitor: member}
 		if err := f.build(); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("make the Seatbelt profile: %w", err)
 		}
 		rules = append(rules, f.rules...)
 		pinned, awaited = append(pinned, f.pinned...), append(awaited, f.awaited...)
@@ -29,7 +30,7 @@ func (m *Monitor) Fence() ([]fence.Rule, error) {
 	rules = append(rules,
 		fence.Rule{Why: "directories that hold something protected", Op: fence.Move, Paths: ancestors(pinned)},
 		fence.Rule{Why: "the way to a protected name", Op: fence.Symlink, Paths: ancestors(awaited)})
-	return slices.DeleteFunc(rules, func(r fence.Rule) bool { return r.Paths.IsEmpty() }), nil
+	return fence.SeatbeltOptions(slices.DeleteFunc(rules, func(r fence.Rule) bool { return r.Paths.IsEmpty() }))
 }
 
 func ancestors(names []string) fence.Set {

@@ -8,7 +8,7 @@ import (
 	"github.com/wtguard/wtguard/worktree"
 )
 
-// Watch notes the shared state that [Monitor.Fence] leaves open. Each call of changes returns
+// Watch notes the shared state that [Monitor.SeatbeltOptions] leaves open. Each call of changes returns
 // what has since happened to it that the rules forbid. Who did that is not known.
 func (m *Monitor) Watch() (changes func() []Finding) {
 	var watches []*watch

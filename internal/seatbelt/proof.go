@@ -121,7 +121,7 @@ func (t trial) profiles() (open, confined []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		return arguments(monitor)
+		return monitor.SeatbeltOptions()
 	}
 	open, openErr := options(false)
 	confined, err = options(true)

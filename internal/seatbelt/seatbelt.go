@@ -19,6 +19,7 @@ import (
 	"syscall"
 
 	"github.com/wtguard/wtguard/internal/environ"
+	"github.com/wtguard/wtguard/internal/fence"
 	"github.com/wtguard/wtguard/policy"
 )
 
@@ -49,7 +50,7 @@ type Job struct {
 // Run returns the program's exit status as a shell would, and the changes to shared state that
 // the rules forbid but a profile cannot stop. An error means that the program did not start.
 func (l Launcher) Run(job Job) (status int, changes []policy.Finding, err error) {
-	options, err := arguments(job.Monitor)
+	options, err := job.Monitor.SeatbeltOptions()
 	if err != nil {
 		return 0, nil, err
 	}
@@ -94,7 +95,7 @@ func (l Launcher) Enclosing(env environ.List) []string {
 	if roots == "" {
 		return nil
 	}
-	err := l.command([]string{"-p", preamble}, "/bin/sh", "-c", ":").Run()
+	err := l.command([]string{"-p", fence.Preamble}, "/bin/sh", "-c", ":").Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != statusNotApplied {
 		return nil
 	}

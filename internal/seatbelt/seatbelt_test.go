@@ -87,7 +87,7 @@ func (w world) run(l Launcher, confine bool, code string) (status int, output st
 // judge checks lines of the form "allow|deny OPERATION PATH" with the evaluator.
 func (w world) judge(t *testing.T, confine bool, table string) {
 	t.Helper()
-	e := newEvaluator(must(arguments(w.monitor(confine))))
+	e := newEvaluator(must(w.monitor(confine).SeatbeltOptions()))
 	ops := map[string]string{
 		"write": "file-write-data", "create": "file-write-create", "symlink": "file-write-create",
 		"move": "file-write-unlink", "link": "file-link", "read": "file-read-data",
@@ -214,7 +214,7 @@ func TestGoldenProfiles(t *testing.T) {
 	for _, layout := range layouts {
 		t.Run(layout.name, func(t *testing.T) {
 			w := newWorld(t, layout.start, layout.setup)
-			options := must(arguments(w.monitor(layout.name == "external")))
+			options := must(w.monitor(layout.name == "external").SeatbeltOptions())
 			params := newEvaluator(options).params
 			text := regexp.MustCompile(`\(param "\w+"\)`).ReplaceAllStringFunc(options[1], func(param string) string {
 				return `"` + strings.Replace(params[strings.Split(param, `"`)[1]], w.Root, "ROOT", 1) + `"`

@@ -1,30 +1,27 @@
-package seatbelt
+package fence
 
 import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/wtguard/wtguard/internal/fence"
-	"github.com/wtguard/wtguard/policy"
 )
 
 // maxString is the longest string that Seatbelt takes. A longer one voids the profile.
 const maxString = 1024
 
-// A profile allows by default and then only denies, so nothing depends on which of two rules wins.
+// Preamble starts every profile. It allows by default, and the rest only denies, so it never matters which rule wins.
 // The fcntl commands change a file through a descriptor that was opened for reading.
-const preamble = `(version 1)
+const Preamble = `(version 1)
 (allow default)
 (deny system-fcntl (fcntl-command 80 110))
 `
 
 var operations = [...]string{
-	fence.Change:  "file-write* file-link",
-	fence.Create:  "file-write-create",
-	fence.Symlink: "file-write-create",
-	fence.Move:    "file-write-unlink",
-	fence.Read:    "file-read-data file-link file-clone file-write-unlink",
+	Change:  "file-write* file-link",
+	Create:  "file-write-create",
+	Symlink: "file-write-create",
+	Move:    "file-write-unlink",
+	Read:    "file-read-data file-link file-clone file-write-unlink",
 }
 
 // A profile is a text in Seatbelt's language. Paths are parameters, so none can be taken for code.
@@ -34,17 +31,13 @@ type profile struct {
 	index  map[string]int
 }
 
-// arguments returns the options of sandbox-exec that enforce the monitor's rules.
-func arguments(monitor *policy.Monitor) ([]string, error) {
-	rules, err := monitor.Fence()
-	if err != nil {
-		return nil, fmt.Errorf("make the Seatbelt profile: %w", err)
-	}
+// SeatbeltOptions returns the options of sandbox-exec that enforce the rules.
+func SeatbeltOptions(rules []Rule) ([]string, error) {
 	p := profile{index: map[string]int{}}
-	p.text.WriteString(preamble)
+	p.text.WriteString(Preamble)
 	for _, rule := range rules {
 		filter := p.filter(rule.Paths, 1)
-		if rule.Op == fence.Symlink {
+		if rule.Op == Symlink {
 			filter = group("require-all", 1, "(vnode-type SYMLINK)", p.filter(rule.Paths, 2))
 		}
 		fmt.Fprintf(&p.text, "; %s\n%s\n", rule.Why, group("deny "+operations[rule.Op], 0, filter))
@@ -59,27 +52,27 @@ func arguments(monitor *policy.Monitor) ([]string, error) {
 	return args, nil
 }
 
-func (p *profile) filter(s fence.Set, depth int) string {
+func (p *profile) filter(s Set, depth int) string {
 	switch s.Kind {
-	case fence.KindEntry:
+	case KindEntry:
 		return p.leaf("literal", s.Text)
-	case fence.KindRegexp:
+	case KindRegexp:
 		return p.leaf("regex", s.Text)
-	case fence.KindTree: // Without the literal, making a missing path would get through.
+	case KindTree: // Without the literal, making a missing path would get through.
 		return "(require-any " + p.leaf("literal", s.Text) + " " + p.leaf("subpath", s.Text) + ")"
 	}
 	var parts []string
 	for i, part := range s.Parts {
 		switch {
-		case s.Kind == fence.KindUnion || i == 0:
+		case s.Kind == KindUnion || i == 0:
 			parts = append(parts, p.filter(part, depth+1))
-		case part.Kind == fence.KindTree:
+		case part.Kind == KindTree:
 			parts = append(parts, not(p.leaf("literal", part.Text))+" "+not(p.leaf("subpath", part.Text)))
 		default:
 			parts = append(parts, not(p.filter(part, depth+1)))
 		}
 	}
-	if s.Kind == fence.KindUnion {
+	if s.Kind == KindUnion {
 		return group("require-any", depth, parts...)
 	}
 	return group("require-all", depth, parts...)
