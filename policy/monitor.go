@@ -70,6 +70,7 @@ type Monitor struct {
 	layout *worktree.Layout
 	roots  map[string]bool // the paths at which ownership changes
 	readAt time.Time
+	latest judgedDir
 
 	made    map[string]bool // what the programs made in the shared git directory
 	scratch []string        // the directories that they made for worktrees
@@ -123,7 +124,7 @@ func (m *Monitor) use(layout *worktree.Layout) error {
 	if checkouts == nil && err != nil {
 		return err
 	}
-	m.layout, m.readAt = layout, time.Now()
+	m.layout, m.readAt, m.latest = layout, time.Now(), judgedDir{}
 	m.roots = map[string]bool{layout.CommonDir(): true, layout.Own().GitDir: true, layout.Own().Root: true}
 	for _, c := range checkouts {
 		m.roots[c.Root], m.roots[c.GitDir] = true, true
@@ -195,6 +196,9 @@ func (m *Monitor) record(op FileOp, name string) {
 func (m *Monitor) check(a Access) (finding Finding, allowed bool) {
 	if time.Since(m.readAt) > layoutLife {
 		_ = m.refresh() // Checks that need it to be current refresh again, and fail.
+	}
+	if m.isPlain(a) {
+		return Finding{}, true
 	}
 	accesses := []Access{a}
 	if a.Op != OpRead && a.From != "" {

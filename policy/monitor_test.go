@@ -123,6 +123,15 @@ var monitoredAccesses = []struct {
 		},
 	},
 }, {
+	name: "what is protected in a folder of the worktree",
+	setup: "mkdir -p src/deep rc; touch rc/bashrc; ln -sf @WT@/rc/bashrc ~/.bashrc; " +
+		"git worktree add -q --detach src/deep/nested",
+	accesses: map[policy.Rule][]string{
+		"":                  {"create @WT@/src/a", "create @WT@/src/deep/a", "create @WT@/rc/a"},
+		policy.OutsideWrite: {"create @WT@/src/deep/nested/a", "rmdir @WT@/src/deep/nested"},
+		policy.TrustedFile:  {"write @WT@/rc/bashrc"},
+	},
+}, {
 	name:   "worktreeinclude",
 	config: `deny_read = ["*.pem"]`,
 	setup:  "cd @MAIN@; echo '*.pem' >> .gitignore; touch key.pem; printf '.env\\n*.pem\\n' > .worktreeinclude",

@@ -111,47 +111,55 @@ func namesDir(base string) bool { return base == "" || base == "." || base == ".
 
 // A knownDir is a granted directory that a call has just named.
 type knownDir struct {
-	dev, ino uint64
-	path     string
-	until    time.Time
+	path  string // free of symlinks, with a final slash
+	since time.Time
 }
 
 // knownDirLife bounds how long a move by another process goes unnoticed.
 const knownDirLife = 50 * time.Millisecond
 
-// inKnownDir returns the path of a new entry, if it is in the same granted
+// inKnownDir returns the path of a new entry, if it is spelled as one in the same granted
 // directory as the last. It is good enough only for leaving the call to Landlock.
 func (r *request) inKnownDir(from int32, name string) (string, bool) {
+	if time.Since(r.lastDir.since) > knownDirLife {
+		return "", false
+	}
+	if !path.IsAbs(name) {
+		start, err := r.startPath(from)
+		if err != nil {
+			return "", false
+		}
+		name = start + "/" + strings.TrimPrefix(name, "./")
+	}
 	dir, base := path.Split(name)
-	if namesDir(base) || strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/dev/") {
-		return "", false
-	}
-	known := r.lastDir
-	if time.Now().After(known.until) {
-		return "", false
-	}
-	var info unix.Stat_t
-	start, prefix, err := r.origin(from, dir)
-	if err != nil || unix.Fstatat(start, prefix+dir, &info, unix.AT_EMPTY_PATH) != nil {
-		return "", false
-	}
-	if info.Dev != known.dev || info.Ino != known.ino {
-		return "", false
-	}
-	return known.path + base, true
+	return name, dir == r.lastDir.path && !namesDir(base)
 }
 
 func (r *request) rememberDir(e entry) {
-	var info unix.Stat_t
-	if dir, _ := path.Split(e.path); unix.Fstat(e.dir, &info) == nil && e.name != "." {
-		r.lastDir = knownDir{info.Dev, info.Ino, dir, time.Now().Add(knownDirLife)}
+	if dir, _ := path.Split(e.path); e.name != "." {
+		r.lastDir = knownDir{dir, time.Now()}
 	}
 }
 
+// startPath returns the directory that the caller's relative paths start from.
+func (r *request) startPath(from int32) (string, error) {
+	proc, err := r.procDir()
+	if err != nil {
+		return "", err
+	}
+	if from == unix.AT_FDCWD {
+		return r.target(proc, "cwd")
+	}
+	return r.target(proc, "fd/"+strconv.Itoa(int(from)))
+}
+
 // pathOf asks the kernel where one of the supervisor's descriptors leads.
-func (r *request) pathOf(fd int) (string, error) {
+func (r *request) pathOf(fd int) (string, error) { return r.target(r.ownFDs, strconv.Itoa(fd)) }
+
+// target returns the path of the file that a link in /proc stands for.
+func (r *request) target(dir int, link string) (string, error) {
 	buffer := r.buffer[:]
-	n, err := unix.Readlinkat(r.ownFDs, strconv.Itoa(fd), buffer)
+	n, err := unix.Readlinkat(dir, link, buffer)
 	switch {
 	case err != nil:
 		return "", err

@@ -151,6 +151,7 @@ func TestEscapes(t *testing.T) {
 		"trusted": {
 			`rm .git`, `ln -s .git l; echo x > l`, `echo x > /proc/self/cwd/.git`, `git config --global alias.x y`,
 			`echo x > .mcp.json`, `mkdir c; touch c/settings.json; mv c .claude`, `echo x >> ~/.bashrc`,
+			`set -C; mkdir -p a/.claude .claude; cd a; : > .claude/x; cd ..; : > .claude/settings.json`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
