@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/wtguard/wtguard/internal/limits"
 	"github.com/wtguard/wtguard/internal/paths"
@@ -16,11 +17,31 @@ type dataKeeper interface {
 	KeepsSecret(content string) bool
 }
 
-// asData replaces the content of a file with its text, inside a command
-// substitution and if the file is small and certain to stay as it is on the disk.
+// InputRecords returns the [Stream.Records] of standard input, for a program that acts on each line.
+// Those of a small file are known if no earlier step may have changed it.
+func (c *Command) InputRecords() (records []Word, exact bool) { return c.x.asData(c.Stdin).Records() }
+
+// Data returns the exact text of s, for a filter to compute its output from.
+// That of a small file is known inside a command substitution, if no earlier step may have changed it.
+func (c *Command) Data(s Stream) (Word, bool) {
+	if s = c.x.asValue(s); s.form != exactText || slices.ContainsFunc(s.words, c.x.isStandIn) {
+		return "", false
+	}
+	return c.x.oneOf(s.words), true
+}
+
+// asValue is asData inside a command substitution. Elsewhere, most output is only shown.
+func (x *step) asValue(s Stream) Stream {
+	if !x.substituting {
+		return s
+	}
+	return x.asData(s)
+}
+
+// asData replaces the content of a file with its text, if the file is small and certain to stay as it is on the disk.
 func (x *step) asData(s Stream) Stream {
 	keeper, ok := x.Handler.(dataKeeper)
-	if s.form != fileText || !ok || !x.substituting || x.inBackground || x.state.diskMayDiffer {
+	if !s.isFile() || !ok || x.inBackground || x.state.diskMayDiffer {
 		return s
 	}
 	file := x.stat("/", s.words[0], true)
@@ -39,10 +60,17 @@ func (x *step) asData(s Stream) Stream {
 		x.skippedData = true
 		return s
 	}
-	if text, ok := x.readFile(name); ok && keeper.KeepsSecret(text) {
-		return Text(Word(text))
+	text, ok := x.readFile(name)
+	// What covers many lines at once would say too little, and seem to name places that none of them does.
+	// A filter may also unpack or convert what is not text.
+	isVague := s.form == fileLines && (strings.Count(text, "\n") > limits.Max.Alternatives || !utf8.ValidString(text))
+	switch {
+	case !ok || isVague || !keeper.KeepsSecret(text):
+		return s
+	case s.form == fileLines:
+		return Text(Word(text)).Selected()
 	}
-	return s
+	return Text(Word(text))
 }
 
 // isLive reports whether the kernel makes up a file's content on each read.

@@ -107,9 +107,10 @@ func (s *state) place(v view, path Word, mode resolveMode, build func(*place) *n
 
 func (s *state) putFile(t *tracer, dir, path Word, content Stream) {
 	f := form{kind: fileForm, content: content, forgiven: t.forgiving()}
-	if content.form == fileText {
-		// Later changes to the other file do not reach this one.
+	if content.isFile() { // Later changes to the other file do not reach this one.
 		f.content = Stream{}
+	}
+	if content.form == fileText {
 		if ends, _ := s.view(t).resolve(content.words[0], followLast); len(ends) == 1 && ends[0].at.kind == File {
 			f = ends[0].at.form
 			f.self, f.forgiven = 0, f.forgiven && t.forgiving()

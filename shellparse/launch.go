@@ -10,16 +10,19 @@ import (
 func (c *Command) launch() Result {
 	c.x.descend()
 	defer c.x.ascend()
-	if c.Stdin.form == fileText && !isShell(c.Name()) { // A shell runs it as a script.
-		c.Stdin = c.x.asData(c.Stdin)
+	if c.Stdin.isFile() && !isShell(c.Name()) { // A shell runs it as a script.
+		c.Stdin = c.x.asValue(c.Stdin)
 	}
 	stdin := c.Stdin
 	result := c.start()
 	if c.x.tooManyWays { // One way stands for both, so it proves nothing.
 		result.Status = MayFail
 	}
+	if c.Stdin.passesFilters { // The program may look at only some of it.
+		stdin = c.Stdin
+	}
 	if stdin.passesFilters && result.Output.form == unknownText {
-		result.Output = stdin
+		result.Output = stdin.Selected()
 	}
 	switch out := result.Output; {
 	case out.passesFilters:
@@ -28,7 +31,7 @@ func (c *Command) launch() Result {
 		slices.ContainsFunc(out.words, func(w Word) bool { return w != "" && w.known() && !c.x.isStandIn(w) }):
 		result.Output = Stream{} // A piece of a stand-in says nothing about the real line.
 	}
-	result.Output = c.x.asData(c.x.asWritten(result.Output))
+	result.Output = c.x.asValue(c.x.asWritten(result.Output))
 	return result
 }
 

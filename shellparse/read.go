@@ -20,9 +20,14 @@ func (x *step) read(args []Arg) flow {
 	if in.form == scriptText {
 		x.untraceable(args[0].Span, "it reads from the script that the shell is running")
 	}
-	line, left, status := x.readRecord(in, opts)
-	if in.terminal {
+	line, left, status := x.readRecord(x.asData(in), opts)
+	switch {
+	case in.terminal:
 		left = in
+	case in.isFile() && (recordDelimiter(opts) != "\n" || opts.Has("-n -N")):
+		left = Stream{}
+	case in.isFile() && left.form != unknownText: // The file may change before the next line is read.
+		left = in.Selected()
 	}
 	if fd == "0" {
 		s.in = left
@@ -136,7 +141,7 @@ func (x *step) mapfile(args []Arg) flow {
 	if opts.Has("-C") || s.in.form == scriptText {
 		return x.unmodelled(args)
 	}
-	records, exact := s.in.Records()
+	records, exact := x.asData(s.in).Records()
 	if delimiter := recordDelimiter(opts); opts.Has("-u") || delimiter != "\n" && delimiter != nul {
 		records, exact = []Word{Anything}, false
 	}

@@ -13,6 +13,7 @@ type Stream struct {
 	form          streamForm
 	words         []Word
 	passesFilters bool // see Sticky
+	startsInOrder bool // the first line is words[0]
 	// terminal marks unknown text that is yet to be typed. Reading never uses it up.
 	terminal bool
 }
@@ -24,6 +25,7 @@ const (
 	exactText              // exactly one of words
 	someLines              // any number of lines, each one of words
 	fileText               // the content of the file words[0]
+	fileLines              // any number of the lines of the file words[0]
 	scriptText             // the rest of the script that the shell reads from its input
 )
 
@@ -45,10 +47,22 @@ func Lines(samples ...Word) Stream {
 func Contents(path Word) Stream { return Stream{form: fileText, words: []Word{path}} }
 
 // Sticky returns s marked to pass unchanged through every filter whose output
-// is unknown, for lines that stay dangerous however they are cut.
+// is unknown, for lines that stay dangerous however they are cut. For
+// [Stream.First], the first of its samples is its first line.
 func (s Stream) Sticky() Stream {
-	s.passesFilters = true
+	s.passesFilters, s.startsInOrder = true, s.form == someLines
 	return s
+}
+
+// First returns the output of a filter that keeps the first line of s.
+func (s Stream) First() Stream {
+	switch lines, exact := s.Records(); {
+	case s.startsInOrder:
+		return Lines(lines[0]).Sticky()
+	case exact && len(lines) > 0:
+		return Text(lines[0] + "\n")
+	}
+	return s.Selected()
 }
 
 // Records returns the stream's lines without their terminators. If exact is
@@ -75,6 +89,9 @@ func (s Stream) Records() (records []Word, exact bool) {
 // Selected returns the output of a filter that drops, repeats or reorders the
 // lines of s but changes none.
 func (s Stream) Selected() Stream {
+	if s.isFile() {
+		return Stream{form: fileLines, words: s.words}
+	}
 	if s.form != exactText && s.form != someLines {
 		return Stream{terminal: s.terminal}
 	}
@@ -116,6 +133,9 @@ func (s Stream) or(other Stream) Stream {
 	if other.terminal {
 		return other
 	}
+	if s.isFile() && other.isFile() && s.words[0] == other.words[0] {
+		return s.Selected()
+	}
 	if s.form == exactText && other.form == exactText {
 		if words := union(s.words, other.words); len(words) <= limits.Max.Alternatives {
 			return Stream{form: exactText, words: words}
@@ -136,6 +156,8 @@ func (s Stream) mixed(other Stream) Stream {
 	return mixed
 }
 
+func (s Stream) isFile() bool { return s.form == fileText || s.form == fileLines }
+
 func (s Stream) silent() bool { return s.form == exactText && len(s.words) == 1 && s.words[0] == "" }
 
 // endsLine reports whether what follows s starts on a line of its own.
@@ -146,7 +168,8 @@ func (s Stream) endsLine() bool {
 }
 
 func (s Stream) equal(other Stream) bool {
-	sameMarks := s.passesFilters == other.passesFilters && s.terminal == other.terminal
+	sameMarks := s.passesFilters == other.passesFilters && s.startsInOrder == other.startsInOrder &&
+		s.terminal == other.terminal
 	return s.form == other.form && sameMarks && slices.Equal(s.words, other.words)
 }
 

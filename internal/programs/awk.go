@@ -27,6 +27,10 @@ func awk(c *call) sh.Result {
 	}
 	texts, acts := c.scanAwk(program)
 	if !acts {
+		action, isForFirstLine := strings.CutPrefix(strings.ReplaceAll(code, " ", ""), "NR==1{")
+		if isForFirstLine && strings.Index(action, "}") == len(action)-1 && len(files) == 0 {
+			c.Stdin = c.Stdin.First()
+		}
 		return sh.Result{}
 	}
 	c.work(variables)

@@ -1,27 +1,33 @@
 package programs
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/wtguard/wtguard/internal/limits"
 	sh "github.com/wtguard/wtguard/shellparse"
 )
 
-// Scripts make paths with tr, cut and sed. Their output is computed for short
-// input, and only in the forms on which all implementations and locales agree.
+// Scripts make paths with tr, cut, sed, grep and jq. Their output is computed for
+// short input, and only in the forms on which all implementations and locales agree.
 
 // isPlain reports whether text is short, known and ASCII.
-func isPlain(text string) bool {
-	isOdd := func(r rune) bool { return r == 0 || r > '~' }
-	return len(text) <= limits.Max.FilterSize && !strings.ContainsFunc(text, isOdd)
+func isPlain(text string) bool { return len(text) <= limits.Max.FilterSize && isKnownASCII(text) }
+
+func isKnownASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r == 0 || r > '~' })
 }
 
-// editsLines returns the result of a filter that applies edit to each line of its input.
-func (c *call) editsLines(edit func(line string) string) sh.Result {
+// editsLines returns the result of a filter that applies edit to each line of its files, or else of its input.
+func (c *call) editsLines(files []sh.Arg, edit func(line string) string) sh.Result {
 	input, ok := c.InlineInput()
+	if len(files) > 0 {
+		input, ok = c.Data(c.contents(files))
+	}
 	// Implementations differ on whether they end an unfinished line.
 	if !ok || !isPlain(string(input)) || !hasSuffix(input, "\n") {
 		return sh.Result{}
@@ -71,7 +77,8 @@ func (c *call) translate() sh.Result {
 
 // characterSet writes out one of tr's sets.
 func characterSet(set string) (string, bool) {
-	set = strings.NewReplacer("[:upper:]", "A-Z", "[:lower:]", "a-z", `\n`, "\n", `\r`, "\r", `\t`, "\t").Replace(set)
+	set = strings.NewReplacer("[:upper:]", "A-Z", "[:lower:]", "a-z", "[:space:]", "\t-\r ",
+		`\n`, "\n", `\r`, "\r", `\t`, "\t").Replace(set)
 	if !isPlain(set) || strings.ContainsAny(set, `[\`) {
 		return "", false
 	}
@@ -95,7 +102,7 @@ func characterSet(set string) (string, bool) {
 func cut(c *call) sh.Result {
 	c.read(sh.Single, c.Operands...)
 	lists := c.Values("-f -c -b")
-	if len(c.Operands) > 0 || len(lists) != 1 || !c.HasOnly("-d -f -c -b") {
+	if len(lists) != 1 || !c.HasOnly("-d -f -c -b") {
 		return sh.Result{}
 	}
 	low, high, ok := parseRange(string(lists[0].Word))
@@ -109,13 +116,70 @@ func cut(c *call) sh.Result {
 		return sh.Result{}
 	}
 	separator := string(delimiter.Word)
-	return c.editsLines(func(line string) string {
+	return c.editsLines(c.Operands, func(line string) string {
 		if !strings.Contains(line, separator) {
 			return line
 		}
 		fields := strings.Split(line, separator)
 		return strings.Join(fields[min(low-1, len(fields)):min(high, len(fields))], separator)
 	})
+}
+
+// maxGrepPattern keeps matching linear in the input, so that needs no limit.
+const maxGrepPattern = 100
+
+// matchingLines computes grep with one pattern.
+func (s search) matchingLines() (sh.Stream, bool) {
+	patterns := s.Values("-e")
+	if len(patterns) == 0 {
+		patterns = first(s.Operands, 1)
+	}
+	if s.name != "grep" || len(patterns) != 1 || patterns[0].Many || !s.HasOnly("-e -v -E") {
+		return sh.Stream{}, false
+	}
+	pattern := string(patterns[0].Word)
+	input, ok := s.Data(s.contents(s.files))
+	isSimple := len(pattern) <= maxGrepPattern && !strings.Contains(pattern, "\n")
+	if !ok || !isSimple || !isKnownASCII(pattern+string(input)) {
+		return sh.Stream{}, false
+	}
+	re := compileSed(pattern, s.Has("-E"))
+	if re == nil {
+		return sh.Stream{}, false
+	}
+	var kept []sh.Word
+	for line := range strings.Lines(string(input)) {
+		if line = strings.TrimSuffix(line, "\n"); re.MatchString(line) != s.Has("-v") {
+			kept = append(kept, sh.Word(line))
+		}
+	}
+	return lineOf(kept...), true
+}
+
+// printsField computes jq -r with a path such as .engines.node that leads to a string.
+func (c *call) printsField(files []sh.Arg) sh.Result {
+	keys, isPath := strings.CutPrefix(c.operand(0), ".")
+	isOdd := func(r rune) bool { return r != '.' && r != '_' && !unicode.IsLetter(r) }
+	if !isPath || strings.ContainsFunc(keys, isOdd) || !c.Has("-r") || !c.HasOnly("-r") {
+		return sh.Result{}
+	}
+	input, ok := c.Data(c.contents(files))
+	if !ok || !isKnown(input) {
+		return sh.Result{}
+	}
+	value := json.RawMessage(input)
+	for key := range strings.SplitSeq(keys, ".") {
+		var object map[string]json.RawMessage
+		if key == "" || json.Unmarshal(value, &object) != nil {
+			return sh.Result{}
+		}
+		value = object[key]
+	}
+	var text *string
+	if json.Unmarshal(value, &text) != nil || text == nil || !isPlain(*text) {
+		return sh.Result{}
+	}
+	return prints(lineOf(sh.Word(*text)))
 }
 
 // parseRange reads N, N-M, N- or -M.
@@ -135,8 +199,8 @@ func parseRange(text string) (low, high int, ok bool) {
 }
 
 // substitutes computes a sed script that consists of s commands.
-func (c *call) substitutes(script string) sh.Result {
-	if _, ok := c.InlineInput(); !ok || !isPlain(script) || !c.HasOnly("-e -E") {
+func (c *call) substitutes(script string, files []sh.Arg) sh.Result {
+	if !isPlain(script) || !c.HasOnly("-e -E") {
 		return sh.Result{}
 	}
 	var edits []substitution
@@ -148,7 +212,7 @@ func (c *call) substitutes(script string) sh.Result {
 		edits, script = append(edits, s), strings.TrimLeft(rest, "; \n")
 	}
 	fits := true
-	result := c.editsLines(func(line string) string {
+	result := c.editsLines(files, func(line string) string {
 		for _, s := range edits {
 			if fits = fits && len(line)*(len(s.template)+1) <= limits.Max.FilterSize*16; fits {
 				line = s.apply(line)

@@ -100,8 +100,11 @@ func (s search) run(lists bool) sh.Result {
 		return prints(sh.Lines(s.names()...))
 	case s.Has("-c") && !lists && !s.Has("-H") && !s.recursive && len(s.files) <= 1:
 		return prints(lineOf(sh.Number))
-	case filters && s.HasOnly(wholeLineOptions):
-		return prints(s.Stdin.Selected())
+	case !s.recursive && len(s.files) <= 1 && s.HasOnly(wholeLineOptions):
+		if lines, ok := s.matchingLines(); ok {
+			return prints(lines)
+		}
+		return prints(s.contents(s.files).Selected())
 	}
 	return sh.Result{}
 }

@@ -252,6 +252,24 @@ func printenv(c *call) sh.Result {
 	return sh.Result{}
 }
 
+// installDir returns the directory that conda or brew prints when asked where it, or one of its packages, is.
+func (c *call) installDir() (sh.Word, bool) {
+	if !among(c.name, "conda brew") {
+		return "", false
+	}
+	program, found := c.Locate(c.Args[0].Word.String())
+	switch words := wordsOf(c.Args[1:]); {
+	case !found:
+	case c.name == "conda" && slices.Equal(words, []sh.Word{"info", "--base"}):
+		return c.Stat(program).Path.Dir().Dir(), true
+	case c.name == "brew" && slices.Equal(words, []sh.Word{"--prefix"}):
+		return program.Dir().Dir(), true
+	case c.name == "brew" && len(words) == 2 && words[0] == "--prefix" && !c.Args[2].Many:
+		return program.Dir().Dir().Join("opt").Join(words[1].Base()), true
+	}
+	return "", false
+}
+
 // printsSetup reports whether the run prints shell code that only prepares a
 // tool's environment.
 func printsSetup(name string, args []sh.Arg) bool {

@@ -21,6 +21,8 @@ func Run(cmd *sh.Command) sh.Result {
 	result := c.dispatch()
 	if printsSetup(c.name, cmd.Args[1:]) {
 		result.Output = sh.Text(sh.Setup)
+	} else if dir, ok := c.installDir(); ok {
+		result.Output = lineOf(dir)
 	}
 	return result
 }

@@ -28,7 +28,7 @@ var readers = []program{
 	{"sed", sed, sedOptions},
 	{"awk mawk nawk", awk, awkOptions},
 	{"jq jaq gojq", jq, `exact --arg== --argjson== --slurpfile==read --rawfile==read -L=read --indent= -f,--from-file
-		-i,--in-place!`},
+		-r,--raw-output -i,--in-place!`},
 	{"yq", yq, `exact -i,--inplace,--in-place -s,--split-exp! --split-exp-file! --from-file=read --arg== --argjson==
 		-o,--output-format= -p,--input-format= -I,--indent= --expression=`},
 	{"diff colordiff", readsTreesIfAsked, `--recursive,-r -I,--ignore-matching-lines= -x,--exclude=
@@ -115,10 +115,15 @@ func treeIf(recursive bool) sh.Reach {
 // input reports a read of files, and returns what they hold together. No files
 // or "-" stand for standard input.
 func (c *call) input(files []sh.Arg) sh.Stream {
+	c.read(sh.Single, files...)
+	return c.contents(files)
+}
+
+// contents is like input, for files whose read is already reported.
+func (c *call) contents(files []sh.Arg) sh.Stream {
 	if len(files) == 0 {
 		return c.Stdin
 	}
-	c.read(sh.Single, files...)
 	all := sh.Text("")
 	for _, file := range files {
 		switch {
@@ -160,10 +165,10 @@ func headOrTail(c *call) sh.Result {
 	countsOne := count.Word == "1" && c.HasOnly("-n")
 	dashOne := len(c.Args) == 2 && c.Args[1].Word == "-1"
 	oneLineOfInput := len(c.Operands) == 0 && (countsOne || dashOne)
-	if lines, exact := c.Stdin.Records(); exact && len(lines) > 0 && oneLineOfInput {
-		if c.name == "head" {
-			return prints(lineOf(lines[0]))
-		}
+	switch lines, exact := c.Stdin.Records(); {
+	case oneLineOfInput && c.name == "head":
+		return prints(c.Stdin.First())
+	case oneLineOfInput && exact && len(lines) > 0:
 		return prints(lineOf(lines[len(lines)-1]))
 	}
 	return result
@@ -234,7 +239,7 @@ func jq(c *call) sh.Result {
 		files = first(files, max(c.Options[i].Position-(len(c.Operands)-len(files)), 0))
 	}
 	c.read(sh.Single, files...)
-	return sh.Result{}
+	return c.printsField(files)
 }
 
 func yq(c *call) sh.Result {

@@ -39,9 +39,7 @@ func sed(c *call) sh.Result {
 		if in := c.input(files); !script.edits && isKnown(script.source.Word) {
 			return prints(in.Selected())
 		}
-		if len(files) == 0 {
-			return c.substitutes(string(script.source.Word))
-		}
+		return c.substitutes(string(script.source.Word), files)
 	}
 	return sh.Result{}
 }

@@ -62,10 +62,11 @@ func xargs(c *call) sh.Result {
 // xargsItems returns the arguments that xargs reads. Unless exact is set they
 // are samples, which may come in any number and order.
 func (c *call) xargsItems() (items []sh.Arg, exact bool) {
-	records, exact := c.Stdin.Records()
 	if file, ok := c.Value("-a"); ok {
-		records, exact = c.Exec(file.With("cat"), file.With("--"), file).Output.Records()
+		defer func(was sh.Stream) { c.Stdin = was }(c.Stdin)
+		c.Stdin = c.Exec(file.With("cat"), file.With("--"), file).Output
 	}
+	records, exact := c.InputRecords()
 	delimiter, _ := c.Value("-d")
 	for _, record := range records {
 		words := []sh.Word{record}
