@@ -242,6 +242,11 @@ func TestFileContentIsNotShown(t *testing.T) {
 		`"$(cat token)" @MAIN@/README.md`:                       false,
 		`git config user.name "$(cat token)"`:                   false,
 		`env $(cat .env) git reset --hard`:                      false,
+		`read -r t < token; git config "core.x$t" 1`:            false,
+		`read -r t < key.pem; touch "@MAIN@/$t"`:                false,
+		`xargs -I {} git config core.x{} 1 < token`:             false,
+		`git config "core.x$(grep ^KEY .env | cut -d= -f2)" 1`:  false,
+		`touch "@MAIN@/$(grep . key.pem)"`:                      false,
 	} {
 		verdict := guard.Explain(policy.Call{Command: repo.Fill(command)})
 		if text := fmt.Sprint(verdict); verdict.Allowed() != allowed || strings.Contains(text, "nter2") {
