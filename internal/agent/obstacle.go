@@ -75,7 +75,7 @@ func ManagedOnly(files []string) *Obstacle {
 	return off
 }
 
-// SystemSettings returns the file of that name in each of the client's SystemFiles, which must be directories.
+// SystemSettings returns the path of that name in each of the client's SystemFiles. It need not exist.
 func (in Installation) SystemSettings(name string) (files []string) {
 	for _, dir := range in.Setup.SystemFiles {
 		files = append(files, filepath.Join(dir, name))

@@ -76,6 +76,5 @@ func (PluginHook) Deny(reason string) []byte {
 
 // Probe serves as [Setup.Probe].
 func (h PluginHook) Probe(worktree, command string) (payload []byte, env []string) {
-	return []byte(`{"wtguard_plugin":` + Quote(string(h)) + `,"cwd":` + Quote(worktree) +
-		`,"tool_name":"bash","tool_input":{"command":` + Quote(command) + `}}`), nil
+	return ShellProbe(`"wtguard_plugin":`+Quote(string(h)), "bash")(worktree, command)
 }

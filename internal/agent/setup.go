@@ -16,8 +16,6 @@ import (
 // A Setup says how the hook is installed for a client.
 type Setup struct {
 	known.Client
-	// Title is the client's name for people, and Program its command.
-	Title, Program string
 	// HomeFile is the file for hooks in all projects, relative to the client's home.
 	HomeFile string
 	// ProjectFile returns the file in which a project's hook takes effect for an
@@ -55,10 +53,22 @@ type Setup struct {
 }
 
 // InEachWorktree returns the [Setup.ProjectFile] of a client that reads file in the agent's own checkout.
-func InEachWorktree(title, file string) func(main, worktree string) (path, note string) {
+func InEachWorktree(file string) func(main, worktree string) (path, note string) {
 	return func(_, worktree string) (string, string) {
-		return filepath.Join(worktree, file), title + " reads only a worktree's own copy, in a trusted folder: " +
-			"install in each worktree, or commit the file."
+		return filepath.Join(worktree, file), "Only sessions in this worktree read this file, and may ask you to " +
+			"trust the folder. Install in each worktree, and keep it out of version control."
+	}
+}
+
+// ShellProbe returns the [Setup.Probe] of a client whose payloads have the most common form. marks are the
+// JSON members that show the client, and variables those in which it tells the hook the project's directory.
+func ShellProbe(marks, tool string, variables ...string) func(worktree, command string) ([]byte, []string) {
+	return func(worktree, command string) (payload []byte, env []string) {
+		for _, variable := range variables {
+			env = append(env, variable+"="+worktree)
+		}
+		return []byte(`{` + marks + `,"cwd":` + Quote(worktree) + `,"tool_name":` + Quote(tool) +
+			`,"tool_input":{"command":` + Quote(command) + `}}`), env
 	}
 }
 
@@ -96,7 +106,7 @@ func (s Setup) IsStandard(file *settings.File, slot settings.Slot, hook settings
 
 // OnMachine reports whether the client's program or configuration directory exists.
 func (s Setup) OnMachine(env environ.List) bool {
-	_, lookErr := exec.LookPath(s.Program)
+	_, lookErr := exec.LookPath(s.Name)
 	home, statErr := os.Stat(s.Home(env))
 	return lookErr == nil || statErr == nil && home.IsDir()
 }

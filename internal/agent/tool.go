@@ -141,27 +141,28 @@ func (t *Tool) Calls(input Object, s Session) ([]policy.Call, error) {
 		}
 		call.Dir = filepath.Clean(files.From(s.Dir, files.ExpandTilde(dir, s.Home)))
 	}
-	if t.Patch {
-		patch, err := input.String(t.Key)
-		if err != nil {
-			return nil, err
-		}
-		if call.Paths, err = patchPaths(patch); err != nil {
-			return nil, err
-		}
-		call.Paths = s.expand(call.Paths)
-		return []policy.Call{call}, nil
-	}
 	var err error
-	if t.Kind == policy.Shell || t.Kind == policy.PowerShell {
+	switch {
+	case t.Patch:
+		call.Paths, err = t.patched(input, s)
+	case t.Kind == policy.Shell, t.Kind == policy.PowerShell:
 		call.Command, err = input.String(t.Key)
-	} else {
+	default:
 		call.Paths, err = t.paths(input, s)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return []policy.Call{call}, nil
+}
+
+func (t *Tool) patched(input Object, s Session) ([]string, error) {
+	patch, err := input.String(t.Key)
+	if err != nil {
+		return nil, err
+	}
+	named, err := patchPaths(patch)
+	return s.expand(named), err
 }
 
 func (t *Tool) paths(input Object, s Session) ([]string, error) {

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/wtguard/wtguard/internal/agent/known"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/shellparse"
 )
@@ -79,8 +80,9 @@ func (d *pastDisk) source(op, name string) (string, error) {
 // isPrivate reports whether a path from the root of the main checkout has no
 // counterpart in a worktree.
 func isPrivate(rel string) bool {
-	private := []string{"/.git", "/.claude/worktrees", "/.worktrees", "/worktrees"}
-	return slices.ContainsFunc(private, func(dir string) bool { return paths.Contains(dir, rel) })
+	rel = strings.TrimPrefix(rel, "/")
+	holds := func(dir string) bool { return paths.Contains(dir, rel) }
+	return holds(".git") || holds(".worktrees") || holds("worktrees") || known.InWorktreeFolder(rel)
 }
 
 func (d *pastDisk) Lstat(name string) (fs.FileInfo, error) {

@@ -55,8 +55,6 @@ func (a *auditor) addedIn(path string) added {
 	}
 	defer file.Close()
 	h := a.newHistory("")
-	_, _ = clients.Transcripts().Read(file, path, transcript.Handler{
-		Call: func(c transcript.Call) { h.next(c) }, Damage: func(transcript.Damage) {},
-	})
+	_, _ = clients.Transcripts().Read(file, path, transcript.Handler{Call: func(c transcript.Call) { h.next(c) }})
 	return h.scratch
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wtguard/wtguard/internal/agent/known"
 	"github.com/wtguard/wtguard/internal/files"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/policy"
@@ -15,14 +16,22 @@ import (
 // main checkout. Each is at dir/NAME/tail. The zero value is no pool.
 type pool struct{ dir, tail string }
 
-// managerPool returns the pool that a known manager would keep a worktree at root in.
+// managerPool returns the pool that Conductor or a client would keep a worktree at root in.
 func managerPool(root string) (pool, bool) {
+	managers := []known.Pool{{Folder: "conductor/workspaces"}}
+	for _, c := range known.Clients {
+		managers = append(managers, c.Pool)
+	}
 	folder := path.Dir(root)
-	switch above := path.Dir(folder); {
-	case strings.HasSuffix(above, "/.codex/worktrees"): // ID/REPO
-		return pool{above, path.Base(root)}, true
-	case strings.HasSuffix(above, "/.cursor/worktrees"), strings.HasSuffix(above, "/conductor/workspaces"): // REPO/NAME
-		return pool{dir: folder}, true
+	above := path.Dir(folder)
+	for _, m := range managers {
+		switch {
+		case m.Folder == "" || !strings.HasSuffix(above, "/"+m.Folder):
+		case m.RepositoryLast:
+			return pool{above, path.Base(root)}, true
+		default:
+			return pool{dir: folder}, true
+		}
 	}
 	return pool{}, false
 }
@@ -31,8 +40,8 @@ func managerPool(root string) (pool, bool) {
 // Besides the known managers' it takes any worktrees/REPO/NAME, which many others use.
 func poolAround(dir string) (p pool, root string) {
 	for at := dir; at != "/"; at = path.Dir(at) {
-		if known, ok := managerPool(at); ok {
-			return known, at
+		if managed, ok := managerPool(at); ok {
+			return managed, at
 		}
 		if folder := path.Dir(at); root == "" && path.Base(path.Dir(folder)) == "worktrees" {
 			p, root = pool{dir: folder}, at

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wtguard/wtguard/internal/agent/known"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/worktree"
 )
@@ -81,15 +82,20 @@ func (a *auditor) survey(c clue) site {
 	case found.standing == notIsolated && isDir(a.disk, dir):
 		return found
 	}
+	return a.infer(dir, c.main, err)
+}
 
+// infer places a directory that is in no checkout on today's disk. recordedMain is the main checkout
+// as the transcript has it, and diskErr says why the repository there cannot be read, if there is one.
+func (a *auditor) infer(dir, recordedMain string, diskErr error) site {
 	root, main := a.byConvention(dir)
-	if root == "" && err == nil && isDir(a.disk, dir) && a.Main == "" && a.Worktree == "" {
+	if root == "" && diskErr == nil && isDir(a.disk, dir) && a.Main == "" && a.Worktree == "" {
 		return site{standing: notIsolated, root: dir}
 	}
-	if !isPath(c.main) {
-		c.main = ""
+	if !isPath(recordedMain) {
+		recordedMain = ""
 	}
-	if main = cmp.Or(a.Main, main, c.main); main == "" {
+	if main = cmp.Or(a.Main, main, recordedMain); main == "" {
 		if beside, repository := a.byNeighbours(cmp.Or(root, dir)); repository != "" {
 			root, main = beside, repository
 		}
@@ -101,8 +107,8 @@ func (a *auditor) survey(c clue) site {
 		main = a.resolve(main)
 	}
 	switch {
-	case main == "" && err != nil:
-		return site{root: dir, reason: err.Error()}
+	case main == "" && diskErr != nil:
+		return site{root: dir, reason: diskErr.Error()}
 	case main == "":
 		const reason = "it is no checkout on this disk, and nothing shows which repository it belonged to"
 		return site{root: dir, reason: reason}
@@ -190,10 +196,10 @@ func (a *auditor) byConvention(dir string) (root, main string) {
 			return at, a.mainOf(p)
 		}
 		folder := path.Dir(at)
-		above := path.Dir(folder)
-		switch {
-		case strings.HasSuffix(folder, "/.claude/worktrees"):
-			return at, a.outermost(path.Dir(above))
+		if _, checkout, ok := known.Maker(folder); ok {
+			return at, a.outermost(checkout)
+		}
+		switch above := path.Dir(folder); {
 		case path.Base(folder) == ".worktrees":
 			return at, a.outermost(above)
 		case path.Base(folder) == "worktrees" && a.repositoryAt(above) != nil && !isDir(a.disk, at):

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/wtguard/wtguard/internal/agent/clients"
+	"github.com/wtguard/wtguard/internal/agent/known"
 	"github.com/wtguard/wtguard/internal/shellquote"
 	"github.com/wtguard/wtguard/shellparse"
 	"github.com/wtguard/wtguard/worktree"
@@ -27,7 +27,7 @@ func (e *exam) examineWorktreeFolders() {
 		return
 	}
 	var names []string
-	for _, client := range clients.Transcripts() {
+	for _, client := range known.Clients {
 		if client.WorktreeFolder != "" {
 			names = append(names, client.WorktreeFolder)
 		}
@@ -113,13 +113,7 @@ func linksOut(layout *worktree.Layout, budget *int) (found []Finding) {
 }
 
 // resolve returns where a write to path would land, even through a dangling link.
-func resolve(path string) string {
-	disk, word := shellparse.HostDisk{}, shellparse.Word(path)
-	if targets, _ := shellparse.Resolve(disk, "/", shellparse.Read, shellparse.Single, word); len(targets) == 1 {
-		return targets[0].Path
-	}
-	return path
-}
+func resolve(path string) string { return worktree.OnDisk(shellparse.HostDisk{}).Resolve(path) }
 
 // firstSymlink returns the first component of path below top that is a symlink, or "".
 func firstSymlink(top, path string) string {

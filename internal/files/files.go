@@ -34,6 +34,17 @@ func Text(path string) string {
 	return string(bom.Trim(data))
 }
 
+// Tail returns the last size bytes of a file, or all of a shorter one.
+func Tail(file *os.File, size int) ([]byte, error) {
+	end, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	tail := make([]byte, min(int64(size), end))
+	_, err = file.ReadAt(tail, end-int64(len(tail)))
+	return tail, err
+}
+
 // Same reports whether two paths lead to one existing file.
 func Same(a, b string) bool {
 	first, _ := os.Stat(a)

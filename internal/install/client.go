@@ -16,16 +16,13 @@ import (
 )
 
 // A clientInstaller plans the changes to one client's settings.
-type clientInstaller struct {
-	name string
-	agent.Setup
-}
+type clientInstaller struct{ agent.Setup }
 
 func clientTarget(c agent.Client) Target {
-	in := clientInstaller{c.Name(), c.Setup()}
+	in := clientInstaller{c.Setup()}
 	project, _ := in.ProjectFile("MAIN", "WORKTREE")
 	return Target{
-		Name:    in.name,
+		Name:    in.Name,
 		Summary: fmt.Sprintf("%-13s%s\n%13s%s", in.Title, in.UserFile([]string{"HOME=~"}), "", project),
 		present: in.present, install: in.install, uninstall: in.uninstall,
 	}
@@ -53,7 +50,7 @@ func (in clientInstaller) install(r Request) (Plan, error) {
 			return Plan{}, leftAlone(fmt.Errorf("%s: %w", file.Path, err))
 		}
 	}
-	line := append(settings.Line{r.program, "hook", "--client", in.name}, r.Args...)
+	line := append(settings.Line{r.program, "hook", "--client", in.Name}, r.Args...)
 	slot := in.slot()
 	slot.Self = r.program
 	earlier := slices.DeleteFunc(in.HooksIn(file, slot), func(h settings.Hook) bool {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wtguard/wtguard/internal/agent/known"
 	"github.com/wtguard/wtguard/internal/environ"
 	"github.com/wtguard/wtguard/internal/files"
 	"github.com/wtguard/wtguard/internal/paths"
@@ -76,13 +77,13 @@ func (f *Finder) add(root string) {
 			f.needles = append(f.needles, bytes.TrimSuffix(quoted.Bytes(), []byte("\"\n")))
 		}
 		if !slices.Contains(f.Related, dir) {
-			f.Related = append(append(f.Related, dir), f.checkouts(dir)...)
+			f.Related = append(append(f.Related, dir), checkouts(dir)...)
 		}
 	}
 }
 
 // checkouts returns the checkouts of the repository at root, as far as git's files tell.
-func (f *Finder) checkouts(root string) []string {
+func checkouts(root string) []string {
 	follow := func(dir, name string) string {
 		return files.From(dir, strings.TrimSpace(files.Text(filepath.Join(dir, name))))
 	}
@@ -91,7 +92,7 @@ func (f *Finder) checkouts(root string) []string {
 		common = follow(files.From(root, admin), "commondir")
 	}
 	dirs := []string{filepath.Dir(common)}
-	if main := f.formats.mainOf(root); main != "" {
+	if main := known.MainOf(root); main != "" {
 		dirs = append(dirs, main)
 	}
 	admins, _ := os.ReadDir(filepath.Join(common, "worktrees")) // There may be none.

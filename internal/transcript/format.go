@@ -15,8 +15,6 @@ import (
 // A Format is one client's kind of transcript: where the files lie, and how they read.
 type Format struct {
 	known.Client
-	// Title is the client's name for people.
-	Title string
 
 	// Stores are the folders in the client's home that hold transcripts.
 	Stores []string
@@ -34,11 +32,6 @@ type Format struct {
 	NewDecoder func(*Reader) Decoder
 	// CallMarks are texts which show that a damaged record held a call.
 	CallMarks []string
-
-	// WorktreeFolder is where below the main checkout the client makes worktrees, or "".
-	WorktreeFolder string
-	// BranchPrefix precedes such a worktree's name in that of its branch.
-	BranchPrefix string
 }
 
 // A Decoder turns one client's records into calls.
@@ -85,16 +78,6 @@ func (all Formats) Session(path string) []string {
 	return []string{path}
 }
 
-// Maker returns the client that makes its worktrees in folder, if there is one.
-func (all Formats) Maker(folder string) (Format, bool) {
-	for _, f := range all {
-		if f.WorktreeFolder != "" && strings.HasSuffix(folder, "/"+f.WorktreeFolder) {
-			return f, true
-		}
-	}
-	return Format{}, false
-}
-
 // index returns the index of the format that a record belongs to, or -1.
 func (all Formats) index(v tape.Value) int {
 	return slices.IndexFunc(all, func(f Format) bool { return f.Matches(v) })
@@ -110,19 +93,9 @@ func (all Formats) mentionCall(data []byte) bool {
 	})
 }
 
-// mainOf returns the main checkout if dir is in a worktree that a client made, or "".
-func (all Formats) mainOf(dir string) string {
-	for _, f := range all {
-		if main, _, ok := strings.Cut(dir, "/"+f.WorktreeFolder+"/"); ok && f.WorktreeFolder != "" {
-			return main
-		}
-	}
-	return ""
-}
-
 // homeOf returns the home that holds the transcript, or else the one that dir lies in.
 func (all Formats) homeOf(dir, transcript string) string {
-	home := homeAround(dir)
+	home := HomeAround(dir)
 	for _, f := range all {
 		for _, store := range f.Stores {
 			owner, _, ok := strings.Cut(transcript, "/"+f.HomeFolder+"/"+store+"/")
@@ -134,8 +107,8 @@ func (all Formats) homeOf(dir, transcript string) string {
 	return home
 }
 
-// homeAround returns the home that dir lies in by convention, or "".
-func homeAround(dir string) string {
+// HomeAround returns the home that dir lies in by convention, or "".
+func HomeAround(dir string) string {
 	for _, homes := range [...]string{"/home/", "/Users/", "/var/home/"} {
 		if rest, ok := strings.CutPrefix(dir, homes); ok && rest != "" {
 			user, _, _ := strings.Cut(rest, "/")

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/wtguard/wtguard/internal/agent/known"
 	"github.com/wtguard/wtguard/internal/files"
 	"github.com/wtguard/wtguard/internal/tape"
 )
@@ -128,7 +129,7 @@ func (r *Reader) Release(p *Place) {
 // Leave passes on a call that took the agent out of its worktree.
 func (r *Reader) Leave(call Call) {
 	if r.handler.Leave != nil {
-		call.Main, call.Outcome = cmp.Or(r.formats.mainOf(call.Worktree), call.Main), Ran
+		call.Main, call.Outcome = cmp.Or(known.MainOf(call.Worktree), call.Main), Ran
 		r.handler.Leave(call)
 	}
 }
@@ -137,7 +138,7 @@ func (r *Reader) emit(call Call) {
 	if r.handler.Call == nil {
 		return
 	}
-	call.Main = cmp.Or(r.formats.mainOf(call.Worktree), call.Main)
+	call.Main = cmp.Or(known.MainOf(call.Worktree), call.Main)
 	call.Home = r.formats.homeOf(call.Worktree, r.Path)
 	for _, c := range call.Calls {
 		for i, path := range c.Paths {

@@ -20,7 +20,7 @@ func AfterCd(dir, command string) string {
 		return ""
 	}
 	config := shellparse.Config{Dir: dir}
-	if home := homeAround(dir); home != "" {
+	if home := HomeAround(dir); home != "" {
 		config.Env = []string{"HOME=" + home}
 	}
 	if end, ok := shellparse.EndDir(command, config); ok {

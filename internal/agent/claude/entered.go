@@ -137,16 +137,12 @@ func enteredWorktree(transcript string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return "", err
-	}
-	for window := int64(firstTail); window <= maxTail; window *= 4 {
-		tail := make([]byte, min(window, info.Size()))
-		if _, err := file.ReadAt(tail, info.Size()-int64(len(tail))); err != nil {
-			return "", fmt.Errorf("read %s: %w", transcript, err)
+	for window := firstTail; window <= maxTail; window *= 4 {
+		tail, err := files.Tail(file, window)
+		if err != nil {
+			return "", err
 		}
-		whole := window >= info.Size()
+		whole := len(tail) < window
 		if !whole {
 			_, tail, _ = bytes.Cut(tail, []byte("\n")) // The end of a line may look like a record.
 		}

@@ -19,7 +19,7 @@ import (
 // Client is Claude Code's PreToolUse hook.
 type Client struct{}
 
-const name, title = "claude", "Claude Code"
+const name = "claude"
 
 var shellChoice = agent.Row(name).Shell
 
@@ -90,8 +90,7 @@ func locate(payload agent.Object, env environ.List) (agent.Request, error) {
 		return agent.Request{}, err
 	}
 	own, err := session.worktree()
-	// The hook has these two variables, but the agent's shell does not.
-	env = env.Without(projectVariable, "OLDPWD")
+	env = env.Without(projectVariable) // The hook has it, but the agent's shell does not.
 	return agent.Request{Worktree: own.dir, Entered: own.entered, Evidence: own.evidence, Env: env}, err
 }
 

@@ -187,7 +187,7 @@ func TestClaudeFolder(t *testing.T) {
 }
 
 func TestClaudeShellEnvironment(t *testing.T) {
-	got, err := readClaude(toolPayload("Bash", `{"command":"ls"}`), "OLDPWD=/m", "HOME=/h", "CLAUDE_PROJECT_DIR=/w")
+	got, err := readClaude(toolPayload("Bash", `{"command":"ls"}`), "HOME=/h", "CLAUDE_PROJECT_DIR=/w")
 	if want := []string{"HOME=/h"}; err != nil || !slices.Equal(got.Env, want) {
 		t.Errorf("got %q, %v; want %q", got.Env, err, want)
 	}

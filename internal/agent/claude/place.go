@@ -9,23 +9,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wtguard/wtguard/internal/agent"
+	"github.com/wtguard/wtguard/internal/agent/known"
 	"github.com/wtguard/wtguard/internal/files"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/internal/tape"
 	"github.com/wtguard/wtguard/internal/transcript"
 )
 
-const (
+var (
 	// worktreeFolder is where the client makes worktrees, below the main checkout.
-	worktreeFolder = ".claude/worktrees"
+	worktreeFolder = agent.Row(name).WorktreeFolder
 	subagentMark   = "/" + worktreeFolder + "/agent-"
 )
 
 // move makes dir the session's own directory.
 func (c *decoder) move(dir string) {
-	if main, _, ok := strings.Cut(dir, "/"+worktreeFolder+"/"); ok {
-		c.main = main
-	}
+	c.main = cmp.Or(known.MainOf(dir), c.main)
 	if dir != "" {
 		c.root, c.cwd = dir, dir
 	}

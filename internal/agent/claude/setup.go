@@ -10,7 +10,7 @@ import (
 
 func (Client) Setup() agent.Setup {
 	return agent.Setup{
-		Client: agent.Row(name), Title: title, Program: name,
+		Client:   agent.Row(name),
 		HomeFile: "settings.json",
 		ProjectFile: func(main, _ string) (string, string) {
 			return filepath.Join(main, ".claude", "settings.local.json"),
@@ -31,19 +31,12 @@ func (Client) Setup() agent.Setup {
 			Command: prefixedCommand, SubagentMark: subagentMark,
 		},
 		Obstacle: obstacle,
-		Probe: func(worktree, command string) ([]byte, []string) {
-			payload := `{"hook_event_name":"PreToolUse","prompt_id":"self-test","cwd":` + agent.Quote(worktree) +
-				`,"tool_name":"Bash","tool_input":{"command":` + agent.Quote(command) + `}}`
-			return []byte(payload), []string{projectVariable + "=" + worktree}
-		},
+		Probe:    agent.ShellProbe(`"hook_event_name":"PreToolUse","prompt_id":"self-test"`, "Bash", projectVariable),
 	}
 }
 
 func obstacle(in agent.Installation) *agent.Obstacle {
-	managed := []string{
-		"/etc/claude-code/managed-settings.json",
-		"/Library/Application Support/ClaudeCode/managed-settings.json",
-	}
+	managed := in.SystemSettings("managed-settings.json")
 	if off := agent.ManagedOnly(managed); off != nil {
 		return off
 	}

@@ -12,10 +12,9 @@ import (
 
 func (Client) Transcripts() transcript.Format {
 	return transcript.Format{
-		Client: agent.Row(name), Title: title,
+		Client: agent.Row(name),
 		Stores: []string{"projects"}, Search: search, Kin: kin, LagVariable: "CLAUDECODE",
 		Matches: isRecord, NewDecoder: newDecoder, CallMarks: []string{`"tool_use"`},
-		WorktreeFolder: worktreeFolder, BranchPrefix: "worktree-",
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 // model chooses, so only the hook's own directory says where the agent belongs.
 type Client struct{}
 
-const name, title = "codex", "Codex"
+const name = "codex"
 
 var shellChoice = agent.Row(name).Shell
 
@@ -35,7 +35,7 @@ func locate(_ agent.Object, env environ.List) (agent.Request, error) {
 	if err != nil {
 		err = fmt.Errorf("find the session's directory: %w", err)
 	}
-	return agent.Request{Worktree: session, Evidence: "the hook's directory", Env: env.Without("OLDPWD")}, err
+	return agent.Request{Worktree: session, Evidence: "the hook's directory", Env: env}, err
 }
 
 func (Client) Decode(payload agent.Object, env environ.List) (agent.Request, error) {

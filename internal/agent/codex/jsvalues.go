@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wtguard/wtguard/internal/agent"
 )
 
 type valueKind uint8
@@ -293,11 +295,8 @@ func (e *evaluator) join(v, separator value) value {
 // stringify evaluates JSON.stringify, whose arguments open at i. Scripts quote words for the shell with it.
 func (e *evaluator) stringify(i int) value {
 	v := e.whole(i + 1)
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	if v.kind != jsText || encoder.Encode(v.text) != nil {
+	if v.kind != jsText {
 		return value{}
 	}
-	return e.newText(strings.TrimSuffix(quoted.String(), "\n"), true)
+	return e.newText(agent.Quote(v.text), true)
 }

@@ -17,7 +17,7 @@ const trustHook = "Start codex, type /hooks and trust the wtguard hook"
 
 func (Client) Setup() agent.Setup {
 	return agent.Setup{
-		Client: agent.Row(name), Title: title, Program: name,
+		Client:   agent.Row(name),
 		HomeFile: "hooks.json",
 		ProjectFile: func(main, _ string) (string, string) {
 			return filepath.Join(main, ".codex", "hooks.json"),
@@ -35,10 +35,7 @@ func (Client) Setup() agent.Setup {
 		Afterwards: trustHook + " for each event. " +
 			"Until then, and after each change to it, Codex skips it without a warning.",
 		Obstacle: obstacle,
-		Probe: func(worktree, command string) ([]byte, []string) {
-			return []byte(`{"hook_event_name":"PreToolUse","turn_id":"self-test","cwd":` + agent.Quote(worktree) +
-				`,"tool_name":"Bash","tool_input":{"command":` + agent.Quote(command) + `}}`), nil
-		},
+		Probe:    agent.ShellProbe(`"hook_event_name":"PreToolUse","turn_id":"self-test"`, "Bash"),
 	}
 }
 

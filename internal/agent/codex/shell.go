@@ -5,11 +5,11 @@ package codex
 import (
 	"bytes"
 	"cmp"
-	"os"
 	"slices"
 
 	"github.com/wtguard/wtguard/internal/agent/known"
 	"github.com/wtguard/wtguard/internal/environ"
+	"github.com/wtguard/wtguard/internal/files"
 	"github.com/wtguard/wtguard/shellparse"
 )
 
@@ -33,14 +33,11 @@ func dialects(path, id, command string, env environ.List) []shellparse.Dialect {
 
 // latestCall returns the record that asks for call id, if it is near the end of the transcript.
 func latestCall(path, id string) []byte {
-	if !isFile(path) {
-		return nil
-	}
-	file, err := os.Open(path)
+	file, err := files.Open(path)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	tail, _ := readTail(file, firstWindow) // What was not read holds no record.
+	tail, _ := files.Tail(file, firstWindow) // What was not read holds no record.
 	return findCall(tail, id)
 }

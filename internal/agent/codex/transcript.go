@@ -26,7 +26,7 @@ var refusals = []string{
 
 func (Client) Transcripts() transcript.Format {
 	return transcript.Format{
-		Client: agent.Row(name), Title: title,
+		Client:  agent.Row(name),
 		Stores:  []string{"sessions", "archived_sessions"},
 		Search:  (*transcript.Finder).AllByHeader,
 		Matches: isRecord, NewDecoder: newDecoder,

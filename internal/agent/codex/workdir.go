@@ -46,9 +46,9 @@ func workdirs(path, id, command, cwd string) ([]string, error) {
 		return []string{cwd}, nil
 	}
 	// The call is nearly always the last record, but is written in the background.
-	for attempt, window := range [...]int64{firstWindow, 4 << 20, 64 << 20} {
+	for attempt, window := range [...]int{firstWindow, 4 << 20, 64 << 20} {
 		time.Sleep(time.Duration(attempt) * 50 * time.Millisecond)
-		tail, err := readTail(file, window)
+		tail, err := files.Tail(file, window)
 		if err != nil {
 			return nil, fmt.Errorf("its transcript cannot be read: %w", err)
 		}
@@ -74,17 +74,6 @@ func hidesWorkdir(file io.ReaderAt) bool {
 	digits, _, _ := bytes.Cut(version, []byte("."))
 	minor, err := strconv.Atoi(string(digits))
 	return err == nil && minor < 166
-}
-
-// readTail returns the last size bytes of file.
-func readTail(file *os.File, size int64) ([]byte, error) {
-	end, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return nil, err
-	}
-	tail := make([]byte, min(size, end))
-	_, err = file.ReadAt(tail, end-int64(len(tail)))
-	return tail, err
 }
 
 // findCall returns the record that asks for call id, or nil. A call made

@@ -17,7 +17,7 @@ import (
 // for members and tools, but still Copilot's arguments.
 type Client struct{}
 
-const name, title = "copilot", "Copilot CLI"
+const name = "copilot"
 
 // tools holds the tools of Copilot CLI.
 var tools = agent.Tools{
@@ -76,7 +76,7 @@ func (Client) Decode(payload agent.Object, env environ.List) (agent.Request, err
 		return agent.Request{}, err
 	}
 	// The hook has these variables, but the agent's shell does not.
-	env = env.Without("CLAUDE_PROJECT_DIR", "COPILOT_PROJECT_DIR", "COPILOT_HOOK_DIR", "OLDPWD")
+	env = env.Without("CLAUDE_PROJECT_DIR", "COPILOT_PROJECT_DIR", "COPILOT_HOOK_DIR")
 	return agent.Request{Calls: calls, Worktree: cwd, Env: env}, nil
 }
 

@@ -10,9 +10,9 @@ import (
 
 func (Client) Setup() agent.Setup {
 	return agent.Setup{
-		Client: agent.Row(name), Title: title, Program: name,
+		Client:      agent.Row(name),
 		HomeFile:    "hooks/wtguard.json",
-		ProjectFile: agent.InEachWorktree(title, ".github/hooks/wtguard.json"),
+		ProjectFile: agent.InEachWorktree(".github/hooks/wtguard.json"),
 		Hooks:       []string{"hooks", "preToolUse"},
 		Entry: func(command string) string {
 			// Every failure but a timeout blocks as it is.

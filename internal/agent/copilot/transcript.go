@@ -14,7 +14,7 @@ import (
 
 func (Client) Transcripts() transcript.Format {
 	return transcript.Format{
-		Client: agent.Row(name), Title: title,
+		Client: agent.Row(name),
 		Stores: []string{"session-state"},
 		Search: func(f *transcript.Finder, store string) {
 			for _, session := range f.Folders(store) {

@@ -17,7 +17,7 @@ import (
 // so only the workspace says where the agent belongs.
 type Client struct{}
 
-const name, title = "cursor", "Cursor"
+const name = "cursor"
 
 const event, projectVariable = "preToolUse", "CURSOR_PROJECT_DIR"
 
@@ -50,7 +50,7 @@ func (Client) Abstain() []byte { return []byte("{}\n") }
 
 // Transcripts has no reader: Cursor records no results, so nothing shows whether a call ran.
 func (Client) Transcripts() transcript.Format {
-	return transcript.Format{Client: agent.Row(name), Title: title}
+	return transcript.Format{Client: agent.Row(name)}
 }
 
 func (Client) Decode(payload agent.Object, env environ.List) (agent.Request, error) {
@@ -76,7 +76,7 @@ func (Client) Decode(payload agent.Object, env environ.List) (agent.Request, err
 		shell.Interactive = true // The hook is not shown what the agent later types into the running command.
 	}
 	// The hook has these variables, but the agent's shell does not.
-	env = env.Without(projectVariable, "CLAUDE_PROJECT_DIR", "OLDPWD")
+	env = env.Without(projectVariable, "CLAUDE_PROJECT_DIR")
 	return agent.Request{Calls: calls, Worktree: root, Evidence: "the workspace", Env: env}, nil
 }
 

@@ -4,9 +4,9 @@ import "github.com/wtguard/wtguard/internal/agent"
 
 func (Client) Setup() agent.Setup {
 	return agent.Setup{
-		Client: agent.Row(name), Title: title, Program: name,
+		Client:      agent.Row(name),
 		HomeFile:    "hooks.json",
-		ProjectFile: agent.InEachWorktree(title, ".cursor/hooks.json"),
+		ProjectFile: agent.InEachWorktree(".cursor/hooks.json"),
 		Hooks:       []string{"hooks", event},
 		Entry: func(command string) string {
 			return `{"command":` + agent.Quote(command+agent.OrBlock) + `,"timeout":30,"failClosed":true}`

@@ -12,7 +12,7 @@ import (
 // Client is Droid's PreToolUse hook. Its cwd stays the session's directory.
 type Client struct{}
 
-const name, title = "droid", "Droid"
+const name = "droid"
 
 // tools holds the tools of Droid.
 var tools = agent.Tools{
@@ -45,6 +45,6 @@ func (Client) Deny(reason string) []byte { return agent.DenyPreToolUse(reason) }
 func (Client) Decode(payload agent.Object, env environ.List) (agent.Request, error) {
 	// The hook has these variables, but the agent's shell does not.
 	env = env.Without("FACTORY_PROJECT_DIR", "DROID_PROJECT_DIR", "CLAUDE_PROJECT_DIR",
-		"DROID_PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT", "OLDPWD")
+		"DROID_PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT")
 	return tools.Request(agent.PreToolUse, payload, env)
 }

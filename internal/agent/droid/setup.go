@@ -11,9 +11,9 @@ import (
 
 func (Client) Setup() agent.Setup {
 	return agent.Setup{
-		Client: agent.Row(name), Title: title, Program: name,
+		Client:      agent.Row(name),
 		HomeFile:    "hooks.json",
-		ProjectFile: agent.InEachWorktree(title, ".factory/hooks.json"),
+		ProjectFile: agent.InEachWorktree(".factory/hooks.json"),
 		Hooks:       []string{agent.PreToolUse},
 		Entry:       func(command string) string { return agent.GroupEntry(command, `"timeout":30`) },
 		Start: agent.Start{
@@ -23,11 +23,8 @@ func (Client) Setup() agent.Setup {
 		Accepts:  []settings.Extension{settings.Comments},
 		Conflict: conflict,
 		Obstacle: obstacle,
-		Probe: func(worktree, command string) ([]byte, []string) {
-			payload := `{"hook_event_name":"PreToolUse","transcript_path":"/.factory/sessions/self-test","cwd":` +
-				agent.Quote(worktree) + `,"tool_name":"Execute","tool_input":{"command":` + agent.Quote(command) + `}}`
-			return []byte(payload), []string{"FACTORY_PROJECT_DIR=" + worktree, "CLAUDE_PROJECT_DIR=" + worktree}
-		},
+		Probe: agent.ShellProbe(`"hook_event_name":"PreToolUse","transcript_path":"/.factory/sessions/self-test"`,
+			"Execute", "FACTORY_PROJECT_DIR", "CLAUDE_PROJECT_DIR"),
 	}
 }
 
@@ -37,14 +34,14 @@ func conflict(file *settings.File) error {
 	older := filepath.Join(dir, "hooks", "hooks.json")
 	_, fileErr := os.Stat(file.Path)
 	if _, olderErr := os.Stat(older); olderErr == nil && fileErr != nil {
-		return fmt.Errorf("with this file, %s would stop reading %s: move that here first", title, older)
+		return fmt.Errorf("with this file, Droid would stop reading %s: move that here first", older)
 	}
 	older = filepath.Join(dir, "settings.json")
 	for _, event := range []string{agent.PreToolUse, agent.SessionStart} {
 		entries, _ := agent.LookUp[[]struct{}]([]string{older}, "hooks", event)
 		if len(entries) > 0 && !file.Get([]string{event}, &entries) {
-			return fmt.Errorf("with a hook here, %s would skip the %s hooks in %s: move them here first",
-				title, event, older)
+			return fmt.Errorf("with a hook here, Droid would skip the %s hooks in %s: move them here first",
+				event, older)
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 
 func (Client) Transcripts() transcript.Format {
 	return transcript.Format{
-		Client: agent.Row(name), Title: title,
+		Client:  agent.Row(name),
 		Stores:  []string{"sessions"},
 		Search:  (*transcript.Finder).AllByHeader,
 		Matches: isRecord, NewDecoder: newDecoder, CallMarks: []string{`"tool_use"`},

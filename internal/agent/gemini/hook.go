@@ -10,7 +10,7 @@ import (
 // Client is Gemini CLI's BeforeTool hook. Its cwd stays the session's directory.
 type Client struct{}
 
-const name, title = "gemini", "Gemini CLI"
+const name = "gemini"
 
 const event = "BeforeTool"
 
@@ -43,6 +43,6 @@ func (Client) Deny(reason string) []byte {
 
 func (Client) Decode(payload agent.Object, env environ.List) (agent.Request, error) {
 	// The hook has these variables, but the agent's shell does not.
-	env = env.Without("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "GEMINI_CWD", "GEMINI_PLANS_DIR", "OLDPWD")
+	env = env.Without("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "GEMINI_CWD", "GEMINI_PLANS_DIR")
 	return tools.Request(event, payload, env)
 }

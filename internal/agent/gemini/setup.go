@@ -9,9 +9,9 @@ import (
 
 func (Client) Setup() agent.Setup {
 	return agent.Setup{
-		Client: agent.Row(name), Title: title, Program: name,
+		Client:      agent.Row(name),
 		HomeFile:    "settings.json",
-		ProjectFile: agent.InEachWorktree(title, ".gemini/settings.json"),
+		ProjectFile: agent.InEachWorktree(".gemini/settings.json"),
 		Hooks:       []string{"hooks", event},
 		Entry: func(command string) string {
 			// There is no fail-closed option, and the timeout is in milliseconds.
@@ -23,11 +23,8 @@ func (Client) Setup() agent.Setup {
 		},
 		Accepts:  []settings.Extension{settings.Comments},
 		Obstacle: obstacle,
-		Probe: func(worktree, command string) ([]byte, []string) {
-			return []byte(`{"hook_event_name":"BeforeTool","cwd":` + agent.Quote(worktree) +
-					`,"tool_name":"run_shell_command","tool_input":{"command":` + agent.Quote(command) + `}}`),
-				[]string{"GEMINI_PROJECT_DIR=" + worktree, "CLAUDE_PROJECT_DIR=" + worktree}
-		},
+		Probe: agent.ShellProbe(`"hook_event_name":"BeforeTool"`,
+			"run_shell_command", "GEMINI_PROJECT_DIR", "CLAUDE_PROJECT_DIR"),
 	}
 }
 

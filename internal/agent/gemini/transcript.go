@@ -23,7 +23,7 @@ var refusals = []string{
 
 func (Client) Transcripts() transcript.Format {
 	return transcript.Format{
-		Client: agent.Row(name), Title: title,
+		Client: agent.Row(name),
 		Stores: []string{"tmp"}, Search: search,
 		Matches: isRecord, NewDecoder: newDecoder, CallMarks: []string{`"toolCalls"`},
 	}

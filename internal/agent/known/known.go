@@ -1,4 +1,4 @@
-// Package known has one row for each agent client: the facts that the rules need
+// Package known has one row for each agent client: the facts that other packages need
 // without knowing the client's protocol. It imports no client, so that policy can import it.
 package known
 
@@ -13,8 +13,8 @@ import (
 // A Client is the row of one agent client. Its files configure what the client
 // runs, so only a person may change them. Any of them may be a directory.
 type Client struct {
-	// Name is the client's value for the --client flag.
-	Name string
+	// Name is the client's command and its value for the --client flag. Title is its name for people.
+	Name, Title string
 	// HomeFolder is the client's own directory, relative to the user's home.
 	HomeFolder string
 	// HomeVariable, if set in the environment, names another place for that directory.
@@ -42,11 +42,19 @@ type Client struct {
 	SessionFiles []string
 	// MainFolder is a directory of the main checkout that the client loads from in every worktree.
 	MainFolder string
+
+	// WorktreeFolder is where below the main checkout the client makes worktrees, or "".
+	WorktreeFolder string
+	// BranchPrefix precedes such a worktree's name in that of its branch.
+	BranchPrefix string
+	// Pool is where the client makes worktrees away from the main checkout.
+	Pool Pool
 }
 
 // Clients holds every row.
 var Clients = []Client{{
-	Name: "claude", HomeFolder: ".claude", HomeVariable: "CLAUDE_CONFIG_DIR", SessionVariable: "CLAUDE_CODE_SESSION_ID",
+	Name: "claude", Title: "Claude Code",
+	HomeFolder: ".claude", HomeVariable: "CLAUDE_CONFIG_DIR", SessionVariable: "CLAUDE_CODE_SESSION_ID",
 	HomeFiles:    []string{"settings.json", "settings.local.json", "shell-snapshots", "session-env"},
 	UserFiles:    []string{".claude.json"},
 	ProjectFiles: []string{".claude/settings.json", ".claude/settings.local.json", ".mcp.json"},
@@ -58,33 +66,43 @@ var Clients = []Client{{
 	SessionFiles: []string{".claude.json", "shell-snapshots", "session-env"},
 	MainFolder:   ".claude",
 	Shell:        ShellChoice{"CLAUDE_CODE_SHELL", "SHELL"},
+
+	WorktreeFolder: ".claude/worktrees", BranchPrefix: "worktree-",
 }, {
-	Name: "codex", HomeFolder: ".codex", HomeVariable: "CODEX_HOME", Shell: UserShell,
+	Name: "codex", Title: "Codex",
+	HomeFolder: ".codex", HomeVariable: "CODEX_HOME", Shell: UserShell,
 	HomeFiles:    []string{"hooks.json", "config.toml"},
 	ProjectFiles: []string{".codex/hooks.json", ".codex/config.toml"},
 	SystemFiles:  []string{"/etc/codex"},
+	Pool:         Pool{Folder: ".codex/worktrees", RepositoryLast: true},
 }, {
-	Name: "copilot", HomeFolder: ".copilot", HomeVariable: "COPILOT_HOME",
+	Name: "copilot", Title: "Copilot CLI",
+	HomeFolder: ".copilot", HomeVariable: "COPILOT_HOME",
 	HomeFiles:    []string{"hooks", "config.json", "settings.json"},
 	ProjectFiles: []string{".github/hooks", ".github/copilot/settings.json", ".github/copilot/settings.local.json"},
 }, {
-	Name: "cursor", HomeFolder: ".cursor", Shell: UserShell,
+	Name: "cursor", Title: "Cursor",
+	HomeFolder: ".cursor", Shell: UserShell,
 	HomeFiles:    []string{"hooks.json"},
 	ProjectFiles: []string{".cursor/hooks.json", ".cursor/mcp.json"},
+	Pool:         Pool{Folder: ".cursor/worktrees"},
 }, {
-	Name: "droid", HomeFolder: ".factory", HomeVariable: "FACTORY_HOME_OVERRIDE", VariableIsUserHome: true,
+	Name: "droid", Title: "Droid",
+	HomeFolder: ".factory", HomeVariable: "FACTORY_HOME_OVERRIDE", VariableIsUserHome: true,
 	HomeFiles: []string{"hooks.json", "settings.json", "hooks/hooks.json"},
 	ProjectFiles: []string{
 		".factory/hooks.json", ".factory/settings.json", ".factory/hooks/hooks.json", ".factory/mcp.json",
 	},
 	SystemFiles: []string{"/etc/factory", "/Library/Application Support/Factory"},
 }, {
-	Name: "gemini", HomeFolder: ".gemini", HomeVariable: "GEMINI_CLI_HOME", VariableIsUserHome: true,
+	Name: "gemini", Title: "Gemini CLI",
+	HomeFolder: ".gemini", HomeVariable: "GEMINI_CLI_HOME", VariableIsUserHome: true,
 	HomeFiles:    []string{"settings.json", "trustedFolders.json"},
 	ProjectFiles: []string{".gemini/settings.json"},
 	SystemFiles:  []string{"/etc/gemini-cli", "/Library/Application Support/GeminiCli"},
 }, {
-	Name: "opencode", HomeFolder: ".config/opencode", HomeVariable: "OPENCODE_CONFIG_DIR", FollowsXDG: true,
+	Name: "opencode", Title: "OpenCode",
+	HomeFolder: ".config/opencode", HomeVariable: "OPENCODE_CONFIG_DIR", FollowsXDG: true,
 	Shell:     UserShell,
 	HomeFiles: []string{"plugins", "plugin", "tools", "tool", "opencode.json", "opencode.jsonc", "config.json"},
 	UserFiles: []string{".opencode"},
@@ -94,11 +112,13 @@ var Clients = []Client{{
 	},
 	SystemFiles: []string{"/etc/opencode", "/Library/Application Support/opencode"},
 }, {
-	Name: "pi", HomeFolder: ".pi/agent", HomeVariable: "PI_CODING_AGENT_DIR", SessionVariable: "PI_SESSION_ID",
+	Name: "pi", Title: "pi",
+	HomeFolder: ".pi/agent", HomeVariable: "PI_CODING_AGENT_DIR", SessionVariable: "PI_SESSION_ID",
 	HomeFiles:    []string{"extensions", "settings.json", "mcp.json", "trust.json"},
 	ProjectFiles: []string{".pi/extensions", ".pi/settings.json", ".pi/mcp.json"},
 }, {
-	Name: "qwen", HomeFolder: ".qwen", HomeVariable: "QWEN_HOME", SessionVariable: "QWEN_CODE_SESSION_ID",
+	Name: "qwen", Title: "Qwen Code",
+	HomeFolder: ".qwen", HomeVariable: "QWEN_HOME", SessionVariable: "QWEN_CODE_SESSION_ID",
 	HomeFiles:    []string{"settings.json", "trustedFolders.json"},
 	ProjectFiles: []string{".qwen/settings.json"},
 	SystemFiles:  []string{"/etc/qwen-code", "/Library/Application Support/QwenCode"},

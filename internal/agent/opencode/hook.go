@@ -8,7 +8,7 @@ import (
 	"github.com/wtguard/wtguard/policy"
 )
 
-const name, title = "opencode", "OpenCode"
+const name = "opencode"
 
 // moveTool gives a session another directory. It is how version 2 enters and leaves worktrees.
 const moveTool = "opencode_session_move"
@@ -44,12 +44,12 @@ func (client) Decode(payload agent.Object, env environ.List) (agent.Request, err
 		cwd, err := payload.Directory("cwd")
 		return agent.Request{Leaves: moveTool, Worktree: cwd, Env: env}, err
 	}
-	request, err := tools.Request(agent.PreToolUse, payload, env.Without("OLDPWD"))
+	request, err := tools.Request(agent.PreToolUse, payload, env)
 	agent.SetDialect(request.Calls, agent.Row(name).Shell.Dialect(env))
 	return request, err
 }
 
 // Transcripts has no reader, because OpenCode keeps its sessions in a database.
 func (client) Transcripts() transcript.Format {
-	return transcript.Format{Client: agent.Row(name), Title: title}
+	return transcript.Format{Client: agent.Row(name)}
 }

@@ -1,10 +1,6 @@
 package opencode
 
-import (
-	"path/filepath"
-
-	"github.com/wtguard/wtguard/internal/agent"
-)
+import "github.com/wtguard/wtguard/internal/agent"
 
 // plugin serves both versions from one file: each looks for its own function, and ignores the other's.
 const plugin = `
@@ -28,13 +24,10 @@ export default {
 
 func (c client) Setup() agent.Setup {
 	return agent.Setup{
-		Client: agent.Row(name), Title: title, Program: name,
-		HomeFile: "plugins/wtguard.js",
-		ProjectFile: func(_, worktree string) (string, string) {
-			return filepath.Join(worktree, ".opencode", "plugins", "wtguard.js"),
-				"OpenCode reads only a worktree's own copy: install in each worktree."
-		},
-		Plugin: plugin, Probe: c.Probe, Obstacle: obstacle,
+		Client:      agent.Row(name),
+		HomeFile:    "plugins/wtguard.js",
+		ProjectFile: agent.InEachWorktree(".opencode/plugins/wtguard.js"),
+		Plugin:      plugin, Probe: c.Probe, Obstacle: obstacle,
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/wtguard/wtguard/policy"
 )
 
-const name, title = "pi", "pi"
+const name = "pi"
 
 type client struct{ agent.PluginHook }
 
@@ -30,7 +30,7 @@ var tools = agent.Tools{
 }
 
 func (client) Decode(payload agent.Object, env environ.List) (agent.Request, error) {
-	request, err := tools.Request(agent.PreToolUse, payload, env.Without("OLDPWD"))
+	request, err := tools.Request(agent.PreToolUse, payload, env)
 	if err != nil {
 		return agent.Request{}, err
 	}

@@ -17,13 +17,10 @@ export default (pi) => {
 
 func (c client) Setup() agent.Setup {
 	return agent.Setup{
-		Client: agent.Row(name), Title: title, Program: name,
-		HomeFile: "extensions/wtguard.js",
-		ProjectFile: func(_, worktree string) (string, string) {
-			return filepath.Join(worktree, ".pi", "extensions", "wtguard.js"),
-				"pi reads only a worktree's own copy, in a trusted folder: install in each worktree."
-		},
-		Plugin: plugin, Probe: c.Probe, Obstacle: obstacle,
+		Client:      agent.Row(name),
+		HomeFile:    "extensions/wtguard.js",
+		ProjectFile: agent.InEachWorktree(".pi/extensions/wtguard.js"),
+		Plugin:      plugin, Probe: c.Probe, Obstacle: obstacle,
 	}
 }
 

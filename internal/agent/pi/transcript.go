@@ -10,7 +10,7 @@ import (
 
 func (client) Transcripts() transcript.Format {
 	return transcript.Format{
-		Client: agent.Row(name), Title: title,
+		Client:  agent.Row(name),
 		Stores:  []string{"sessions"},
 		Search:  (*transcript.Finder).AllByHeader,
 		Matches: isRecord, CallMarks: []string{`"type":"toolCall"`, `"nestedCalls"`},

@@ -10,7 +10,7 @@ import (
 // Client is Qwen Code's PreToolUse hook. Its cwd stays the session's directory.
 type Client struct{}
 
-const name, title = "qwen", "Qwen Code"
+const name = "qwen"
 
 // tools holds the tools of Qwen Code.
 var tools = agent.Tools{
@@ -44,6 +44,6 @@ func (Client) Deny(reason string) []byte { return agent.DenyPreToolUse(reason) }
 
 func (Client) Decode(payload agent.Object, env environ.List) (agent.Request, error) {
 	// The hook has these variables, but the agent's shell does not.
-	env = env.Without("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "QWEN_PROJECT_DIR", "OLDPWD")
+	env = env.Without("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "QWEN_PROJECT_DIR")
 	return tools.Request(agent.PreToolUse, payload, env)
 }

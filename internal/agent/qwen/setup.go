@@ -7,9 +7,9 @@ import (
 
 func (Client) Setup() agent.Setup {
 	return agent.Setup{
-		Client: agent.Row(name), Title: title, Program: name,
+		Client:      agent.Row(name),
 		HomeFile:    "settings.json",
-		ProjectFile: agent.InEachWorktree(title, ".qwen/settings.json"),
+		ProjectFile: agent.InEachWorktree(".qwen/settings.json"),
 		Hooks:       []string{"hooks", agent.PreToolUse},
 		Entry:       func(command string) string { return agent.GroupEntry(command, `"timeout":30`) },
 		Start: agent.Start{
@@ -18,11 +18,8 @@ func (Client) Setup() agent.Setup {
 		},
 		Accepts:  []settings.Extension{settings.Comments, settings.ByteOrderMark},
 		Obstacle: obstacle,
-		Probe: func(worktree, command string) ([]byte, []string) {
-			payload := `{"hook_event_name":"PreToolUse","tool_call_id":"self-test","cwd":` + agent.Quote(worktree) +
-				`,"tool_name":"run_shell_command","tool_input":{"command":` + agent.Quote(command) + `}}`
-			return []byte(payload), []string{"QWEN_PROJECT_DIR=" + worktree, "CLAUDE_PROJECT_DIR=" + worktree}
-		},
+		Probe: agent.ShellProbe(`"hook_event_name":"PreToolUse","tool_call_id":"self-test"`,
+			"run_shell_command", "QWEN_PROJECT_DIR", "CLAUDE_PROJECT_DIR"),
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 func (Client) Transcripts() transcript.Format {
 	return transcript.Format{
-		Client: agent.Row(name), Title: title,
+		Client: agent.Row(name),
 		Stores: []string{"projects"}, Search: search,
 		Matches: isRecord, NewDecoder: newDecoder, CallMarks: []string{`"functionCall"`},
 	}
