@@ -65,22 +65,29 @@ func (g *guess) visit(member string, v tape.Value) {
 	for item := range v.Items() {
 		g.visit(member, item)
 	}
-	runs := g.command(v)
+	command := "command"
+	if !v.Get(command).Exists() {
+		command = "cmd"
+	}
+	runs := g.command(v, command)
 	for name, value := range v.Members() {
 		// In a map from files to their contents, the names are the paths.
 		isFile := g.offer(member, name.Text())
 		isContent := isFile && value.IsString()
 		isArguments := name.Is("args") && value.IsArray()
-		isCode := runs && (name.Is("command") || isArguments)
+		isCode := runs && (name.Is(command) || isArguments)
 		if !isCode && !isContent {
 			g.visit(name.Text(), value)
 		}
 	}
 }
 
-// command notes the command that is a member of v, and reports whether there is one.
-func (g *guess) command(v tape.Value) bool {
-	command := v.Get("command")
+// command notes the command in the named member of v, and reports whether there is one.
+func (g *guess) command(v tape.Value, member string) bool {
+	command := v.Get(member)
+	if !command.IsString() && !command.IsArray() {
+		return false
+	}
 	code := command.Text()
 	for _, list := range []tape.Value{command, v.Get("args")} {
 		for word := range list.Items() {
@@ -90,7 +97,7 @@ func (g *guess) command(v tape.Value) bool {
 			code += " " + shellquote.Word(word.Text())
 		}
 	}
-	if code = strings.TrimSpace(code); code == "" || !command.IsString() && !command.IsArray() {
+	if code = strings.TrimSpace(code); code == "" {
 		return false
 	}
 	call := policy.Call{Kind: policy.MaybeShell, Dir: g.dir, Command: code}
@@ -103,7 +110,10 @@ func (g *guess) command(v tape.Value) bool {
 
 // offer notes a member's text if it is wholly an absolute path, and reports whether it is.
 func (g *guess) offer(member, text string) bool {
-	path := strings.TrimPrefix(text, "file://")
+	path, err := files.FromURL(text)
+	if err != nil { // A lenient tool may still take it.
+		path = strings.TrimPrefix(text, "file://")
+	}
 	isAbsolute := strings.HasPrefix(path, "/") || strings.HasPrefix(path, "~/")
 	if !isAbsolute || len(path) > maxPath || strings.ContainsAny(path, "\n\x00") {
 		return false

@@ -3,10 +3,13 @@ package files
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/wtguard/wtguard/internal/bom"
 	"github.com/wtguard/wtguard/internal/paths"
@@ -66,4 +69,16 @@ func ExpandTilde(path, home string) string {
 		return home + path[1:]
 	}
 	return path
+}
+
+// FromURL returns the path of a file URL as JavaScript reads it, and any other text as it is.
+func FromURL(text string) (string, error) {
+	if !strings.HasPrefix(text, "file://") {
+		return text, nil
+	}
+	u, err := url.Parse(strings.ReplaceAll(strings.TrimRight(text, " "), `\`, "/"))
+	if err != nil {
+		return "", fmt.Errorf("the path is no valid file URL: %w", err)
+	}
+	return u.Path, nil
 }

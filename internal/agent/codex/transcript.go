@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"hash/maphash"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -275,11 +274,8 @@ func itemCall(item tape.Value, root string) (string, policy.Call, error) {
 	if !ok {
 		return "exec_command", policy.Call{}, errors.New("it has neither a command nor changes")
 	}
-	dir, isURL := strings.CutPrefix(item.Get("cwd").Text(), "file://")
-	if plain, err := url.PathUnescape(dir); isURL && err == nil {
-		dir = plain
-	}
-	return "exec_command", policy.Call{Kind: policy.Shell, Dir: cmp.Or(dir, root), Command: command}, nil
+	dir, err := files.FromURL(item.Get("cwd").Text())
+	return "exec_command", policy.Call{Kind: policy.Shell, Dir: cmp.Or(dir, root), Command: command}, err
 }
 
 // argvCommand returns the shell code that an argument list stands for.

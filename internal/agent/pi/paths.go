@@ -1,8 +1,6 @@
 package pi
 
 import (
-	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,7 +23,7 @@ func addSpellings(calls []policy.Call, home string) error {
 		}
 		for _, written := range call.Paths {
 			for _, spelling := range []string{written, strings.TrimPrefix(plainSpaces(written), "@")} {
-				path, err := fromURL(spelling)
+				path, err := files.FromURL(spelling)
 				if err != nil {
 					return err
 				}
@@ -65,16 +63,4 @@ func plainSpaces(path string) string {
 		}
 		return r
 	}, path)
-}
-
-// fromURL returns the path of a file URL as JavaScript reads it, and any other text as it is.
-func fromURL(text string) (string, error) {
-	if !strings.HasPrefix(text, "file://") {
-		return text, nil
-	}
-	u, err := url.Parse(strings.ReplaceAll(strings.TrimRight(text, " "), `\`, "/"))
-	if err != nil {
-		return "", fmt.Errorf("the path is no valid file URL: %w", err)
-	}
-	return u.Path, nil
 }
