@@ -55,10 +55,14 @@ func Typed(terminals []*Terminal, text string) (calls []policy.Call) {
 // interpreters run what is typed, if they are given no script. A version may follow the name.
 var interpreters = []string{"python", "ipython", "node", "deno", "bun", "ruby", "irb", "perl", "php", "lua"}
 
+// otherShells are words by which a command opens a shell that [IsShell] does not know, as in "poetry shell".
+var otherShells = []string{"fish", "nu", "csh", "tcsh", "shell", "nix", "nix-shell", "tmux", "screen"}
+
 // TakesCode reports whether the terminal's program may run what is typed.
 func (t *Terminal) TakesCode() bool {
 	isInterpreter := slices.Contains(interpreters, strings.TrimRight(filepath.Base(t.program()), "0123456789."))
-	return t.runsShell() || isInterpreter || slices.ContainsFunc(strings.Fields(t.start.Command), IsShell)
+	opensShell := func(word string) bool { return IsShell(word) || slices.Contains(otherShells, filepath.Base(word)) }
+	return t.runsShell() || isInterpreter || slices.ContainsFunc(strings.Fields(t.start.Command), opensShell)
 }
 
 func (t *Terminal) typed(text string) []policy.Call {

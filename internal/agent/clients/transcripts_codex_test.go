@@ -56,6 +56,9 @@ func codexScenarios() []scenario {
 		{"typing into a program", lines(start, call("a", "exec_command", `{"cmd":"python3"}`), output("a", running),
 			call("b", "write_stdin", `{"session_id":7,"chars":"f()\n"}`)),
 			[]string{"2 ran /w [/w] python3", "4 unknown /w [/w] printf %s 'f()\n' | (python3\n)"}},
+		{"typing into a tool's shell", lines(start, call("a", "exec_command", `{"cmd":"poetry shell"}`),
+			output("a", running), call("b", "write_stdin", `{"session_id":7,"chars":"ls\n"}`)),
+			[]string{"2 ran /w [/w] poetry shell", "4 unknown /w [/w] printf %s 'ls\n' | (poetry shell\n)"}},
 		{"script", lines(start, custom("exec",
 			"// tools.exec_command(x)\nconst cmd = 'l' + `\\x73`; /\"/.test('tools.x'); "+
 				"await tools.exec_command({cmd, workdir: \"/a b\", tty: f(1, 2)}); "+

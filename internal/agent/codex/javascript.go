@@ -36,10 +36,10 @@ func toolUses(code string) []toolUse {
 	var uses []toolUse
 	for i, t := range p.tokens {
 		member := p.is(i-1, ".") && !p.is(i-2, "globalThis")
-		// What the lexer took for one token may be code.
-		misread := t.kind == jsOther && (strings.Contains(t.text, "tools.") || strings.Contains(t.text, "tools["))
+		// What the lexer took for a string may be code.
+		misread := t.kind == jsUnended && (strings.Contains(t.text, "tools.") || strings.Contains(t.text, "tools["))
 		switch {
-		case misread && t.text[0] != '/':
+		case misread:
 			uses = append(uses, toolUse{args: []value{{}}})
 		case p.is(i, "tools") && !p.is(i+1, ":") && !member:
 			uses = append(uses, p.use(i+1))

@@ -29,6 +29,8 @@ var scripts = map[string]string{
 	`const l = ["a"]; l.push("b"); l.map(cmd => RUN({cmd}))`:                      "?",
 	`const l = ["a"]; const m = l; m[0] = "b"; l.map(cmd => RUN({cmd}))`:          "?",
 	`const l = []; l.push("b"); for (const cmd of [...l, "a"]) RUN({cmd})`:        "?",
+	`const l = ["a"]; l["push"]("b"); l.map(cmd => RUN({cmd}))`:                   "?",
+	`if (x) /'/.test(y); RUN({cmd: "a"})`:                                         "?",
 	`let l = ["a"]; l = f(); l.map(cmd => RUN({cmd}))`:                            "?",
 	`[{cmd: "a"}].map(j => { j.cmd += "b"; RUN(j) })`:                             "?",
 	`[{cmd: "a"}].map(j => RUN(Object.assign(j, f())))`:                           "?",

@@ -43,6 +43,7 @@ func (p *program) bind() {
 	}
 	for i := range p.tokens {
 		inLoopHead := p.is(i, "of", "in") && p.is(p.parent[i]-1, "for", "await")
+		callsComputedMethod := p.is(i, "]") && p.is(i+1, "(") && !p.is(p.partner[i]-1, "tools")
 		switch {
 		case !declares[i] && (p.is(i, "=") || inLoopHead):
 			p.noteAssignment(i - 1)
@@ -51,7 +52,7 @@ func (p *program) bind() {
 			p.noteAssignment(i - 1)
 		case p.is(i, mutators...) && p.is(i-1, "."):
 			p.mutates = p.mutates || !p.collects(i-2)
-		case p.is(i, "delete", "with"):
+		case p.is(i, "delete", "with"), callsComputedMethod:
 			p.mutates = true
 		}
 	}

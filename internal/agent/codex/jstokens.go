@@ -16,7 +16,8 @@ const (
 	jsWord
 	jsString
 	jsPunctuation
-	jsOther // a regular expression, or a string that does not end
+	jsRegexp
+	jsUnended // a string that does not end
 )
 
 type token struct {
@@ -63,7 +64,7 @@ func (l *lexer) next() {
 	case c == '}' && last >= 0 && l.open[last].braces == 0:
 		l.resumeTemplate()
 	case c == '/' && startsExpression(l.tokens):
-		l.take(jsOther, regexpEnd(l.code))
+		l.take(jsRegexp, regexpEnd(l.code))
 	case isWordByte(c):
 		size := 1
 		for size < len(l.code) && isWordByte(l.code[size]) {
@@ -131,7 +132,7 @@ func (l *lexer) text(quote byte, raw bool) (t token, substitutes bool) {
 		}
 		l.code = l.code[size:]
 	}
-	return token{jsOther, text.String()}, false
+	return token{jsUnended, text.String()}, false
 }
 
 func isWordByte(c byte) bool {
