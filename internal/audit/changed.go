@@ -60,13 +60,12 @@ func (a *auditor) changesOf(s scene, f policy.Finding) []change {
 	if !f.Writes {
 		return nil
 	}
-	shared := worktree.Owner{Kind: worktree.SharedGitDir, Root: s.common}
-	if !isPath(f.Target) {
-		return []change{{shared, cmp.Or(f.Target, s.common)}}
-	}
 	var members []*policy.Guard
 	if guard, err := a.sharedGuard(s); err == nil { // Without a guard, no finding writes.
 		members = guard.Members()
+	}
+	if !isPath(f.Target) {
+		return stateChanges(members, f)
 	}
 	var changes []change
 	for _, member := range members {
@@ -83,4 +82,34 @@ func (a *auditor) changesOf(s scene, f policy.Finding) []change {
 		}
 	}
 	return append(changes, change{target: f.Target})
+}
+
+// stateChanges returns a finding's ref or config key as a change to the repository of its owner.
+// In a task folder, one without such an owner may be in any of the repositories.
+func stateChanges(members []*policy.Guard, f policy.Finding) (changes []change) {
+	for _, member := range members {
+		layout := member.Layout()
+		shared := worktree.Owner{Kind: worktree.SharedGitDir, Root: layout.CommonDir()}
+		c := change{shared, cmp.Or(f.Target, shared.Root)}
+		checkouts, _ := layout.Checkouts() // The judge reports a layout that cannot be read.
+		owns := func(checkout worktree.Checkout) bool {
+			owner, _ := layout.Owner(checkout.Root)
+			return owner.String() == f.Owner
+		}
+		if shared.String() == f.Owner || slices.ContainsFunc(checkouts, owns) {
+			return []change{c}
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+// widened adds the whole of each checkout to the changes of a call that had more findings than a verdict holds.
+func widened(changes []change) []change {
+	for _, c := range changes {
+		if whole := (change{c.owner, c.owner.Root}); c.owner.Root != "" && !slices.Contains(changes, whole) {
+			changes = append(changes, whole)
+		}
+	}
+	return changes
 }

@@ -42,15 +42,9 @@ func (a *auditor) judge(t *task) {
 			call.Supervised = true
 			findings = a.findings(t, call)
 		}
-		if len(findings) == 0 {
-			continue
+		if len(findings) > 0 {
+			refusals = append(refusals, a.weigh(*t, call, findings))
 		}
-		r := refusal{command: unique.Make(describe(t.Tool, call))}
-		r.findings, r.slight = a.weigh(*t, call, findings)
-		for _, f := range r.findings {
-			r.changes = append(r.changes, a.changesOf(t.scene, f))
-		}
-		refusals = append(refusals, r)
 	}
 	if refusals != nil {
 		a.ledger.addRefusals(t, refusals)
@@ -80,8 +74,7 @@ func (a *auditor) findings(t *task, call policy.Call) []policy.Finding {
 type refusal struct {
 	command  unique.Handle[string]
 	findings []policy.Finding
-	// changes holds those of each finding.
-	changes [][]change
+	changes  []change
 	// slight is set if they do not reach the audit's threshold.
 	slight bool
 }

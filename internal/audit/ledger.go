@@ -160,11 +160,11 @@ func (l *ledger) listFindings(sources []Source) []Finding {
 			continue
 		}
 		for _, r := range c.refusals {
-			for i, f := range r.findings {
+			for _, f := range r.findings {
 				list = append(list, Finding{
 					Finding: f, File: sources[c.source].Name, Record: c.record, Key: c.key.String(),
 					Tool: c.tool, Command: r.command.Value(), Outcome: c.outcome, Time: c.time, Worktree: c.worktree,
-					changes: r.changes[i],
+					changes: r.changes,
 				})
 			}
 		}

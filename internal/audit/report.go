@@ -30,7 +30,7 @@ type Finding struct {
 	// Acknowledged is for the caller to set, once a person has reviewed the call.
 	Acknowledged bool `json:"acknowledged,omitempty"`
 
-	changes []change
+	changes []change // of the whole call
 }
 
 // Fails reports whether the call ran, or may have, and is not acknowledged.

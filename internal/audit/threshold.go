@@ -3,6 +3,7 @@ package audit
 import (
 	"errors"
 	"slices"
+	"unique"
 
 	"github.com/wtguard/wtguard/internal/limits"
 	"github.com/wtguard/wtguard/policy"
@@ -33,28 +34,40 @@ func (t *Threshold) String() string { return string(*t) }
 // Type names the value in a flag's help.
 func (*Threshold) Type() string { return "name" }
 
-// weigh returns a call's findings, and whether they are too slight to fail the audit.
+// weigh returns the refusal of a call that has these findings.
 //
 // The strict profile stops tracing a git run at a refused read, and reads can use up a verdict's
-// room for findings. So the relaxed one, which refuses only what could change something, decides.
-func (a *auditor) weigh(t task, call policy.Call, findings []policy.Finding) (all []policy.Finding, slight bool) {
+// room for findings. So the relaxed one, which refuses only what could change something, decides
+// whether a call is too slight to fail the audit, and adds the findings that had no room.
+func (a *auditor) weigh(t task, call policy.Call, findings []policy.Finding) refusal {
+	r := refusal{command: unique.Make(describe(t.Tool, call)), findings: findings}
 	writes := func(f policy.Finding) bool { return f.Writes }
-	if a.FailOn != FailOnChange || call.Kind == policy.PowerShell || slices.ContainsFunc(findings, writes) {
-		return findings, false
-	}
-	t.scene.relaxed = true
-	relaxed := a.findings(&t, call)
-	all, slight = slices.Clone(findings), len(relaxed) < limits.Max.Findings
-	for _, f := range relaxed {
-		if !f.Writes && f.Rule != policy.Untraceable && f.Rule != policy.DeniedRead {
-			continue // The configuration asks for this rule in both profiles.
+	r.slight = a.FailOn == FailOnChange && call.Kind != policy.PowerShell && !slices.ContainsFunc(findings, writes)
+	isFull := len(findings) >= limits.Max.Findings
+	if r.slight || isFull {
+		again := t
+		again.scene.relaxed = true
+		relaxed := a.findings(&again, call)
+		isFull = len(relaxed) >= limits.Max.Findings
+		r.slight = r.slight && !isFull && !slices.ContainsFunc(relaxed, isSerious)
+		for _, f := range relaxed {
+			if isSerious(f) && !repeats(f, findings) {
+				r.findings = append(slices.Clip(r.findings), f)
+			}
 		}
-		slight = false
-		if !repeats(f, findings) {
-			all = append(all, f)
-		}
 	}
-	return all, slight
+	for _, f := range r.findings {
+		r.changes = append(r.changes, a.changesOf(t.scene, f)...)
+	}
+	if isFull {
+		r.changes = widened(r.changes)
+	}
+	return r
+}
+
+// isSerious is false of a read or a style of command that the configuration refuses in both profiles.
+func isSerious(f policy.Finding) bool {
+	return f.Writes || f.Rule == policy.Untraceable || f.Rule == policy.DeniedRead
 }
 
 // repeats reports whether one of the others says the same as f, wherever in a command it is.

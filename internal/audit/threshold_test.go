@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,5 +67,27 @@ func TestChanged(t *testing.T) {
 @EXT@[@EXT@] []`), "\n")
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestChangedBeyondAFullVerdict(t *testing.T) {
+	repo := build(t)
+	var list strings.Builder
+	for i := range limits.Max.Findings {
+		fmt.Fprint(&list, " @MAIN@/", i)
+	}
+	names := list.String()
+	for command, want := range map[string]string{
+		"cat" + names + "; touch @MAIN@/x":                 "@MAIN@/x",
+		"touch @MAIN@/a; cat" + names + "; touch @MAIN@/x": "@MAIN@/x",
+		"touch" + names + " @MAIN@/x":                      "@MAIN@",
+	} {
+		for _, threshold := range []Threshold{FailOnAny, FailOnChange} {
+			text := session(repo.Own, epoch, repo.Fill(command))
+			changed := Run(inMemory(text), Options{Env: repo.Env(), FailOn: threshold}).Changed()
+			if len(changed) != 1 || !slices.Contains(changed[0].Paths, repo.Fill(want)) {
+				t.Errorf("%s, failing on %s: got %+v, want %s among them", command, threshold, changed, want)
+			}
+		}
 	}
 }

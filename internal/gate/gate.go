@@ -116,6 +116,7 @@ func (o Options) auditRecent(root string, w window) (audit.Report, error) {
 // dropSettled leaves in the report only what stops the commit.
 func (g *Gate) dropSettled() error {
 	r := &g.Report
+	r.Notes = nil
 	if !g.Stops() {
 		r.Findings, r.Damage = nil, nil
 		return nil
