@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -113,7 +112,7 @@ func (o *auditOptions) options(cmd *cobra.Command) (audit.Options, error) {
 		if !cmd.Flags().Changed(flag.name) {
 			continue
 		}
-		root, err := pastDir(flag.value)
+		root, err := guarded.PastDir(flag.value)
 		if err != nil {
 			return opts, usageError(cmd, fmt.Errorf("--%s: %w", flag.name, err))
 		}
@@ -123,21 +122,6 @@ func (o *auditOptions) options(cmd *cobra.Command) (audit.Options, error) {
 		return opts, usageError(cmd, errors.New("--worktree and --main name the same directory"))
 	}
 	return opts, nil
-}
-
-// pastDir returns the absolute path of a directory that may be gone.
-func pastDir(dir string) (string, error) {
-	if dir == "" {
-		return "", errors.New("the directory's name is empty")
-	}
-	if _, err := os.Stat(dir); err == nil {
-		return guarded.RealDir(dir)
-	}
-	if !filepath.IsAbs(dir) {
-		cwd, err := guarded.RealDir(".")
-		return filepath.Join(cwd, dir), err
-	}
-	return filepath.Clean(dir), nil
 }
 
 // discover finds the transcripts to audit when none is named, and narrows opts to the agent meant.

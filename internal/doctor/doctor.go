@@ -12,6 +12,7 @@ import (
 	"github.com/wtguard/wtguard/internal/files"
 	"github.com/wtguard/wtguard/internal/guarded"
 	"github.com/wtguard/wtguard/internal/sandbox"
+	"github.com/wtguard/wtguard/internal/shellquote"
 	"github.com/wtguard/wtguard/policy"
 )
 
@@ -153,7 +154,7 @@ func (e *exam) examineConfig(agent *guarded.Agent, err error) {
 			e.add(Finding{
 				ID: "config-ignored", Severity: Warning, Message: message,
 				Fix:     "Remove it, move it to your own configuration file, or accept the file with 'wtguard trust'.",
-				Command: e.Name + " trust --dry-run",
+				Command: shellquote.Join(e.Name, "trust", "--dry-run"),
 			})
 		default:
 			e.Config = append(e.Config, s)

@@ -246,3 +246,21 @@ func RealDir(dir string) (string, error) {
 	}
 	return filepath.EvalSymlinks(dir)
 }
+
+// PastDir is like [RealDir], for a directory that may be gone.
+func PastDir(dir string) (string, error) {
+	if dir == "" {
+		return "", errors.New("the directory's name is empty")
+	}
+	if _, err := os.Stat(dir); err == nil {
+		return RealDir(dir)
+	}
+	if !filepath.IsAbs(dir) {
+		cwd, err := RealDir(".")
+		if err != nil {
+			return "", err
+		}
+		dir = filepath.Join(cwd, dir)
+	}
+	return worktree.OnDisk(shellparse.HostDisk{}).Resolve(filepath.Clean(dir)), nil
+}

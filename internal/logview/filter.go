@@ -3,7 +3,6 @@ package logview
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -43,19 +42,12 @@ func (f Filter) choosesFinding(finding state.Finding) bool {
 
 // loggedRoot returns the name under which the log has the worktree at dir.
 func loggedRoot(dir string, entries []state.Entry) (string, error) {
-	root, missing := guarded.RealDir(dir)
-	if missing != nil {
-		// The log outlasts its worktrees, and has them by their real paths.
-		root = filepath.Clean(dir)
-		if above, err := guarded.RealDir(filepath.Dir(root)); err == nil {
-			root = filepath.Join(above, filepath.Base(root))
-		}
+	root, err := guarded.PastDir(dir) // The log outlasts its worktrees.
+	if err != nil || slices.ContainsFunc(entries, func(e state.Entry) bool { return e.Worktree == root }) {
+		return root, err
 	}
-	if slices.ContainsFunc(entries, func(e state.Entry) bool { return e.Worktree == root }) {
-		return root, nil
-	}
-	if missing != nil {
-		return "", fmt.Errorf("%w, and the log has no such worktree", missing)
+	if _, err := guarded.RealDir(dir); err != nil {
+		return "", fmt.Errorf("%w, and the log has no such worktree", err)
 	}
 	if layout, err := worktree.Open(root, nil); err == nil {
 		return layout.Own().Root, nil
