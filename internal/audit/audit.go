@@ -146,14 +146,18 @@ func (a *auditor) read(source int, batches chan<- []task) {
 			}
 		},
 		Leave: func(c transcript.Call) {
-			if t := history.next(c); a.selects(&t) && t.scene.standing != notIsolated {
+			if t := history.next(c); a.concerns(t) {
 				a.ledger.addNote(source, Note{
 					File: a.sources[source].Name, Record: c.Record, Tool: c.Tool, Time: c.Time,
 					Worktree: t.scene.root, Key: keyOf(c).String(), Message: "the agent left its worktree",
 				})
 			}
 		},
-		Damage: damage.add,
+		Damage: func(d transcript.Damage) {
+			if d.Call == nil || a.concerns(history.next(*d.Call)) {
+				damage.add(d)
+			}
+		},
 	})
 	batches <- batch
 	damage.close(err)
@@ -173,6 +177,9 @@ func (a *auditor) stream(s Source, h transcript.Handler) (err error) {
 	_, err = clients.Transcripts().Read(countingReader{file, a}, s.Path, h)
 	return err
 }
+
+// concerns reports whether a call is selected, and its agent is guarded or may have been.
+func (a *auditor) concerns(t task) bool { return a.selects(&t) && t.scene.standing != notIsolated }
 
 func (a *auditor) selects(t *task) bool {
 	if !t.Time.IsZero() && t.Time.Before(a.Since) {

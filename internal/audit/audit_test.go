@@ -328,3 +328,25 @@ func TestCacheIsBounded(t *testing.T) {
 		t.Errorf("computed %d times, want 4: one hit, and one miss after the cache was full", computed)
 	}
 }
+
+func TestUnreadableCallCountsOnlyIfItWouldBeJudged(t *testing.T) {
+	repo := build(t)
+	for _, test := range []struct {
+		dir        string
+		opts       Options
+		incomplete bool
+	}{
+		{repo.Own, Options{Only: repo.Own, Since: epoch}, true},
+		{"/gone/without/a/trace", Options{}, true},
+		{"", Options{Only: repo.Own}, true},
+		{repo.Main, Options{}, false},
+		{repo.Sibling, Options{Only: repo.Own}, false},
+		{repo.Own, Options{Since: epoch.Add(time.Hour)}, false},
+	} {
+		text := strings.Replace(session(test.dir, epoch, "ls"), `"command":"ls"`, `"command":1`, 1)
+		test.opts.Env = repo.Env()
+		if r := Run(inMemory(text), test.opts); r.Incomplete() != test.incomplete {
+			t.Errorf("in %q, only %q, since %v: got %+v", test.dir, test.opts.Only, test.opts.Since, r)
+		}
+	}
+}

@@ -91,7 +91,7 @@ func (r *Reader) Settle(p *Pending, outcome Outcome) {
 		return
 	}
 	if p.Problem != nil && outcome != Blocked {
-		r.Damage(p.Record, fmt.Sprintf("cannot read the %s call: %v", cmp.Or(p.Tool, "tool"), p.Problem), true)
+		r.unreadable(p)
 	}
 	if len(p.Calls) == 0 {
 		return
@@ -112,6 +112,19 @@ func (r *Reader) Settle(p *Pending, outcome Outcome) {
 	if p.Place.held = append(p.Place.held, p.Call); p.Place.Known || len(p.Place.held) >= MaxWaiting {
 		r.Release(p.Place)
 	}
+}
+
+// unreadable reports a call that has a problem as damage.
+func (r *Reader) unreadable(p *Pending) {
+	if r.handler.Damage == nil {
+		return
+	}
+	reason := fmt.Sprintf("cannot read the %s call: %v", cmp.Or(p.Tool, "tool"), p.Problem)
+	d := Damage{Record: p.Record, Reason: reason, LosesCalls: true}
+	if p.Place == nil { // Otherwise its directory may not be known yet.
+		d.Call = &Call{Time: p.Time, Worktree: p.Worktree, Main: cmp.Or(known.MainOf(p.Worktree), p.Main)}
+	}
+	r.handler.Damage(d)
 }
 
 // Release emits the calls that were held for a place.

@@ -76,6 +76,8 @@ type Damage struct {
 	Reason string
 	// LosesCalls is set if the part may hold a call.
 	LosesCalls bool
+	// Call is set if the part is one call whose input cannot be read. It says when and where that was made.
+	Call *Call
 }
 
 // A Handler receives what [Formats.Read] finds, on Read's goroutine. A nil field
