@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/wtguard/wtguard/internal/ignore"
 	"github.com/wtguard/wtguard/internal/limits"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/internal/programs"
@@ -44,6 +45,7 @@ type judge struct {
 	running   *run              // the innermost program being modelled
 	copies    map[string]string // scripts as the main checkout has them
 	walker    treewalk.Walker   // looks for listed files
+	ignores   ignore.Matcher    // tells which files git ignores
 	listsLink bool              // a program has listed files that may include a pinned worktree's .git
 	compared  int               // files seen in looking for hard links
 
@@ -68,7 +70,7 @@ func (g *Guard) newJudge(call Call) *judge {
 		call.Dir = g.Worktree()
 	}
 	j := &judge{agent: g, call: call, scratch: slices.Concat(g.scratch, call.Scratch)}
-	j.disk.disk, j.walker.ReadDir = g.watched.disk, j.disk.ReadDir
+	j.disk.disk, j.walker.ReadDir, j.ignores.Disk = g.watched.disk, j.disk.ReadDir, &j.disk
 	j.unlisted = map[searchedTree]bool{}
 	j.guards = g.members(j.scratch)
 	j.guard = j.nearest(call.Dir)

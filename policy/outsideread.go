@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/wtguard/wtguard/internal/ignore"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/internal/shellquote"
 	"github.com/wtguard/wtguard/shellparse"
@@ -152,9 +153,9 @@ func (j *judge) versionHint(name string, owner worktree.Owner) string {
 // requestHint says what to ask the user for, where git cannot supply a file.
 func (j *judge) requestHint(rel string, owner worktree.Owner) string {
 	c := j.checkout(owner)
-	if c.Main && !j.guard.layout.Includes(c, rel) && j.guard.isIgnored(c, rel) {
+	if c.Main && !j.ignores.Includes(c.Root, rel) && j.isIgnored(c, rel) {
 		return "Git ignores it there. Ask the user to copy it, or to list it in the main checkout's " +
-			worktree.IncludeFile + "."
+			ignore.IncludeFile + "."
 	}
 	return "Ask the user to copy it, or to commit it there."
 }

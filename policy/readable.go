@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/wtguard/wtguard/internal/agent/known"
+	"github.com/wtguard/wtguard/internal/files"
+	"github.com/wtguard/wtguard/internal/ignore"
 	"github.com/wtguard/wtguard/internal/limits"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/shellparse"
@@ -32,15 +34,14 @@ func (j *judge) isReadable(name string, owner worktree.Owner) bool {
 // isIncluded reports whether a client would copy rel from the main checkout into a
 // new worktree. A directory counts if all that it holds does.
 func (j *judge) isIncluded(main worktree.Checkout, rel string) bool {
-	layout := j.guard.layout
 	// A name that is made up at run time may be that of a tracked file.
 	if main.Root == "" || rel == "." || strings.Contains(rel, shellparse.Name.String()) {
 		return false
 	}
-	if layout.Includes(main, rel) && j.guard.isIgnored(main, rel) {
+	if j.ignores.Includes(main.Root, rel) && j.isIgnored(main, rel) {
 		return len(j.beneath(path.Join(main.Root, rel))) == 0
 	}
-	if !j.guard.exists(path.Join(main.Root, worktree.IncludeFile)) {
+	if !j.guard.exists(path.Join(main.Root, ignore.IncludeFile)) {
 		return false
 	}
 	entries, _ := j.disk.ReadDir(path.Join(main.Root, rel))
@@ -52,8 +53,9 @@ func (j *judge) isIncluded(main worktree.Checkout, rel string) bool {
 }
 
 // isIgnored reports whether git is known to ignore rel in a checkout, and to track nothing there.
-func (g *Guard) isIgnored(c worktree.Checkout, rel string) bool {
-	if !g.layout.Ignores(c, rel, g.excludesFile()) {
+func (j *judge) isIgnored(c worktree.Checkout, rel string) bool {
+	g := j.guard
+	if !j.ignores.Ignores(c.Root, rel, g.excludesFile(), g.layout.CommonDir()+"/info/exclude") {
 		return false
 	}
 	tracked, err := g.layout.Tracks(c, rel)
@@ -64,25 +66,22 @@ func (g *Guard) isIgnored(c worktree.Checkout, rel string) bool {
 func (g *Guard) findExcludesFile() string {
 	home := g.env.Get("HOME")
 	folder := path.Join(cmp.Or(g.env.Get("XDG_CONFIG_HOME"), home+"/.config"), "git")
-	files := []string{folder + "/config", home + "/.gitconfig"}
+	configs := []string{folder + "/config", home + "/.gitconfig"}
 	if file := g.env.Get("GIT_CONFIG_GLOBAL"); file != "" {
-		files = []string{file}
+		configs = []string{file}
 	}
 	name := folder + "/ignore"
-	for _, file := range append(files, g.layout.CommonDir()+"/config") {
+	for _, file := range append(configs, g.layout.CommonDir()+"/config") {
 		text, _ := g.disk.ReadFile(file, limits.Max.GitFileSize)
 		config, _ := worktree.ParseConfig(string(text))
 		if value, ok := config.Get("core.excludesfile"); ok {
 			name = value
 		}
 	}
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		name = home + "/" + rest
-	}
 	if name == "" || name == os.DevNull {
 		return ""
 	}
-	return absolute(g.mainRoot(), name)
+	return files.From(g.mainRoot(), files.ExpandTilde(name, home))
 }
 
 // includeFiles returns the files with which the agent could open more of the main checkout to itself.
@@ -90,7 +89,7 @@ func (g *Guard) includeFiles() []string {
 	if g.role.GuardedInMain() || g.mainRoot() == "" {
 		return nil
 	}
-	list := path.Join(g.mainRoot(), worktree.IncludeFile)
+	list := path.Join(g.mainRoot(), ignore.IncludeFile)
 	if !g.exists(list) {
 		return []string{list}
 	}

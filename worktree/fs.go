@@ -112,11 +112,6 @@ func (d *disk) isDir(path string) bool {
 	return info != nil && info.IsDir()
 }
 
-func (d *disk) isRegular(path string) bool {
-	info, _ := d.lstat(path)
-	return info != nil && info.Mode().IsRegular()
-}
-
 // same reports whether two resolved paths name one file, as differently spelt
 // ones do on a case-insensitive disk or through a bind mount.
 func (d *disk) same(a, b string) bool {

@@ -49,8 +49,6 @@ type Layout struct {
 	indexes   memo[listing]
 	tips      memo[tree] // by branch
 
-	ignoreLists memo[ignoreList] // by file
-
 	objectsMu sync.Mutex
 	objects   *filesystem.Storage // kept, because it loads the index of every pack
 
