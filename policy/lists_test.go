@@ -40,6 +40,8 @@ var configuredCalls = []struct {
 			"ln -s @MAIN@/node_modules . && cat node_modules/pkg/index.js", "cp @MAIN@/.env.missing . || true",
 			"cat @MAIN@/keys/b", "ln -s @MAIN@/.env .env && rm .env", "echo notes.txt >> .gitignore",
 			`for f in @MAIN@/certs/*; do cp "$f" .; done`, "diff .env @MAIN@/.env", "cp @MAIN@/.env.l* .",
+			"ln -s @MAIN@/node_modules . && node node_modules/pkg/../pkg/index.js",
+			"ln -s @MAIN@/node_modules . && cd src && cat ../node_modules/pkg/index.js",
 		},
 		policy.OutsideRead: {
 			"cat @MAIN@/.env.example", "cat @MAIN@/README.md", "cat @MAIN@/notes.txt", "cat @MAIN@/.env.prod",
@@ -47,6 +49,8 @@ var configuredCalls = []struct {
 			"ln -s @MAIN@/.worktrees w", "cp -r @MAIN@/.worktrees .", "cp -r @MAIN@/src lib", "ls @MAIN@/empty",
 			"cat @MAIN@/certs/../notes.txt", `cat "@MAIN@/.env.$(basename "$(make)")"`, "ls -a @MAIN@",
 			"ln -s @MAIN@/certs c && cat c/../notes.txt", "ln -s @MAIN@/certs c && cd c && cat ../notes.txt",
+			"ln -s @MAIN@/certs c && ln -s @WT@/c @TMP@/d && cat @TMP@/d/../notes.txt",
+			"ln -s @MAIN@/node_modules n && cat n/pkg/../../notes.txt",
 			"echo '*' | tee .worktreeinclude .gitignore; cat @MAIN@/notes.txt",
 		},
 		policy.DeniedRead: {"cat @MAIN@/keys/a.pem", "cp -r @MAIN@/keys .", "cp @MAIN@/keys/* ."},

@@ -96,11 +96,19 @@ func (g *Guard) includeFiles() []string {
 	return []string{list, g.excludesFile()}
 }
 
-// climbsOut reports whether the effect's path goes up again after a symlink, and so may leave what that leads to.
+// climbsOut reports whether the effect's path, which passes link, goes up out of what a symlink leads to.
 func climbsOut(e shellparse.Effect, link string) bool {
-	names := strings.Split(string(e.Dir.Join(e.Path.Word)), "/")
-	i := slices.Index(names, path.Base(link))
-	return i >= 0 && slices.Contains(names[i:], "..")
+	names := strings.Split(string(e.Path.Word), "/")
+	if !slices.Contains(names, path.Base(link)) { // It is reached under another name, so any ".." may follow it.
+		return slices.Contains(names, "..")
+	}
+	for i, name := range names {
+		isNamed := func(via string) bool { return strings.EqualFold(path.Base(via), name) }
+		if slices.ContainsFunc(e.Target.Via, isNamed) && paths.Contains("..", path.Join(names[i+1:]...)) {
+			return true
+		}
+	}
+	return false
 }
 
 // matches returns the resolved paths that a glob found by listing the effect's target.
