@@ -7,14 +7,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/wtguard/wtguard/internal/getopt"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/shellparse"
 )
 
 // The rules here keep the agent's worktrees where the next call will look for them.
+
+const pinnedHint = "Change only what is inside it, and leave its .git file. If it has to go, ask the user."
 
 // checkPinned refuses an effect that takes the guard's worktree from where a
 // later call looks for it, or hides it. It reports whether it did.
@@ -32,17 +32,20 @@ func (j *judge) checkPinned(e shellparse.Effect) bool {
 	if !mayIncludeLink && t.Below != "" && e.Program != "chmod" {
 		return j.checkListed(e)
 	}
-	verb := "remove or move"
+	verb, hint := "remove or move", pinnedHint
 	reachesLink := t.Below == "" || t.Below == shellparse.Below || t.Below.MayBe(path.Join(rel, ".git"))
 	reachesRoot := rel == "." || t.Below.MayBe(rel)
 	switch {
 	case e.Op == shellparse.Replace && reachesLink:
+		if e.Program == "rsync" && rel == "." && isUnknown(e.Path.Word) {
+			hint = "Spare its .git file: give --exclude=/.git, with no slash at the end, before any other filter."
+		}
 	case e.Program == "chmod" && reachesRoot && mayLockOut(j.arguments(e)):
 		verb = "close"
 	default:
 		return false
 	}
-	j.refusePinned(e.Path.Span, e.Origin, j.subject(e)+" would "+verb)
+	j.refusePinned(e.Path.Span, e.Origin, j.subject(e)+" would "+verb, hint)
 	return true
 }
 
@@ -55,18 +58,21 @@ func (j *judge) prunesLink(e shellparse.Effect) bool {
 	if args == nil || j.runs(e, "rsync", "--delete-excluded") {
 		return true
 	}
-	// The first rule that matches decides. A pattern that ends in a slash matches only a directory.
 	for _, o := range getopt.Parse("exact --exclude= --include= -f,--filter= -e,--rsh=", args[1:]).Options {
-		pattern := string(o.Value.Word)
-		if o.Name == "-f" {
-			var excludes bool
-			if pattern, excludes = strings.CutPrefix(pattern, "- "); !excludes {
-				continue
-			}
+		kind, pattern := o.Name, string(o.Value.Word)
+		if kind == "-f" {
+			kind, pattern, _ = strings.Cut(pattern, " ")
 		}
-		matches := doublestar.MatchUnvalidated(strings.TrimPrefix(pattern, "/"), ".git")
-		if matches && slices.Contains([]string{"--exclude", "--include", "-f"}, o.Name) {
-			return o.Name == "--include"
+		// The first rule that matches decides. One with a slash after the name matches only a directory.
+		name := strings.TrimPrefix(strings.TrimPrefix(pattern, "/"), "**/")
+		if matches, _ := path.Match(name, ".git"); !matches {
+			continue
+		}
+		switch kind {
+		case "--exclude", "exclude", "-", "protect", "P":
+			return false
+		case "--include", "include", "+", "risk", "R":
+			return true
 		}
 	}
 	return true
@@ -111,25 +117,37 @@ func mayLockOut(args []shellparse.Arg) bool {
 			return mode&0o100 == 0
 		}
 		copiesMode := strings.HasPrefix(string(a.Word), "--ref")
-		return copiesMode || slices.ContainsFunc(strings.Split(string(a.Word), ","), dropsSearch)
+		return copiesMode || dropsSearch(string(a.Word))
 	})
 }
 
-// dropsSearch reports whether a clause of a symbolic mode may take the owner's x bit.
-func dropsSearch(clause string) bool {
-	isClause := clause != "" && strings.Trim(clause, "ugoa+-=rwxXst") == ""
-	who := clause[:len(clause)-len(strings.TrimLeft(clause, "ugoa"))]
-	isForOwner := who == "" || strings.ContainsAny(who, "ua")
-	if !isClause || !isForOwner {
+// dropsSearch reports whether a word is a symbolic mode that may leave a directory without its owner's x bit.
+func dropsSearch(mode string) (drops bool) {
+	if strings.Trim(mode, "ugoa+-=rwxXst,") != "" {
 		return false
 	}
-	_, removed, _ := strings.Cut(clause, "-")
-	_, set, sets := strings.Cut(clause, "=")
-	return strings.ContainsAny(removed, "xXugo") || sets && !strings.ContainsAny(set, "xX")
+	for clause := range strings.SplitSeq(mode, ",") {
+		actions := strings.TrimLeft(clause, "ugoa")
+		if who := strings.TrimSuffix(clause, actions); who != "" && !strings.ContainsAny(who, "ua") {
+			continue
+		}
+		removes := false
+		for _, c := range actions {
+			switch c {
+			case '+', '-', '=':
+				removes, drops = c == '-', drops || c == '='
+			case 'x', 'X':
+				drops = removes
+			case 'u', 'g', 'o': // These stand for the bits that the owner, the group or others have.
+				drops = drops || removes
+			}
+		}
+	}
+	return drops
 }
 
 // refusePinned reports that someone would do something to the guard's worktree.
-func (j *judge) refusePinned(at shellparse.Span, origin shellparse.Origin, would string) {
+func (j *judge) refusePinned(at shellparse.Span, origin shellparse.Origin, would, hint string) {
 	root, what := j.guard.Worktree(), "the worktree that you work in"
 	if j.guard.isPinned() {
 		what = "a worktree of your task folder"
@@ -137,8 +155,7 @@ func (j *judge) refusePinned(at shellparse.Span, origin shellparse.Origin, would
 	j.refuseAlways(at, origin, Finding{
 		Rule:    TrustedFile,
 		Message: fmt.Sprintf("%s %s, %s", would, root, what),
-		Hint:    "Change only what is inside it, and leave its .git file. If it has to go, ask the user.",
-		Target:  root, Writes: true,
+		Hint:    hint, Target: root, Writes: true,
 	})
 }
 
@@ -148,6 +165,6 @@ func (g gitRun) checkPinnedByGit(tree shellparse.Word, at shellparse.Span) {
 		return
 	}
 	if g.guard.isPinned() || g.guard.layout.DependsOnLink() {
-		g.refusePinned(at, g.cmd.Origin(), g.name+" would remove or move")
+		g.refusePinned(at, g.cmd.Origin(), g.name+" would remove or move", pinnedHint)
 	}
 }

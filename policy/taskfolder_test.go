@@ -58,6 +58,7 @@ func TestTaskFolderRefuses(t *testing.T) {
 		`find . -type f -exec truncate -s0 {} +`, `find web -type f | xargs rm`, `mv ./*"$(python3 x.py)" clone`,
 		`cd web && grep -rl --exclude-dir=.git web . | xargs sed -i s/web/www/`,
 		`find . -name web -exec rm -rf {} +`, `ls | xargs rm -rf`,
+		`chmod a+X,u-x web`, `chmod u+x=r web`, `chmod u-x,g+x web`,
 		`mkdir -p .claude && echo {} >.claude/settings.json`,
 	} {
 		s.expect(false, task, command)
@@ -72,6 +73,7 @@ func TestTaskFolderAllows(t *testing.T) {
 		`cp -r notes web && rm -r notes`,
 		`grep -r one . && find . -name '*.o' -delete`,
 		`chmod -R u+w . && chmod 755 web && chmod go-rx web && touch web`,
+		`chmod -R a-x+X web && chmod -R a=r,u+wX web`,
 		`tar -C clone -cf x.tar file && tar -C web -xf x.tar && mkdir -p web api`,
 		`rm -rf web/* && git -C web restore .`,
 		`cd web && git grep -l one | xargs sed -i s/one/two/`, `grep -rl --include=file two . | xargs sed -i s/two/2/`,
@@ -88,7 +90,9 @@ func TestTaskFolderAllows(t *testing.T) {
 	for filter, sparesLink := range map[string]bool{
 		"--exclude .git": true, "--exclude=/.git": true, "--exclude '.git*'": true, "-f '- .git'": true,
 		"--exclude .git/": false, "--exclude x --log-file .git": false, "--include '.*' --exclude .git": false,
-		"--exclude .git --delete-excluded": false,
+		"--exclude .git --delete-excluded": false, "--exclude '.git/**'": false, "-f '+ .git' --exclude .git": false,
+		"-f 'H .git'": false, "-f 'P .git'": true, "--filter='exclude **/.git'": true,
+		"-f ':- .gitignore' --exclude .git": true, "--include '*/' --exclude .git": true,
 	} {
 		s.expect(sparesLink, task, "rsync -a --delete "+filter+" api/ api2/")
 	}
