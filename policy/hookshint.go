@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	sharedHooks   = "All checkouts share one set of git hooks. "
-	installedHint = "Go on without this step. To change them, ask the user."
-	installHint   = "Go on without them, and ask the user to run this in the main checkout."
+	sharedHooks     = "All checkouts share one set of git hooks. "
+	leaveHooksHint  = "Go on without this step. To change them, ask the user."
+	askForHooksHint = "Go on without them, and ask the user to run this in the main checkout."
 )
 
 // installerHint tells an agent that runs a hook installer whether its work is done already in dir.
@@ -27,10 +27,10 @@ func (j *judge) installerHint(installer, dir string) string {
 		}
 	}
 	if len(installed) == 0 {
-		return sharedHooks + "Those of " + installer + " are not installed. " + installHint
+		return sharedHooks + "Those of " + installer + " are not installed. " + askForHooksHint
 	}
 	return sharedHooks + "Those of " + installer + " are installed already (" + strings.Join(installed, ", ") +
-		"), for your worktree too. " + installedHint
+		"), for your worktree too. " + leaveHooksHint
 }
 
 const hooksPathKey = "core.hookspath"
@@ -39,7 +39,7 @@ const hooksPathKey = "core.hookspath"
 func (g gitRun) hooksPathHint() string {
 	config, _ := g.layout.Config()
 	if dir, ok := config.Get(hooksPathKey); ok {
-		return sharedHooks + "Hooks are installed already, in " + dir + ". " + installedHint
+		return sharedHooks + "Hooks are installed already, in " + dir + ". " + leaveHooksHint
 	}
-	return sharedHooks + "These are not installed. " + installHint
+	return sharedHooks + "These are not installed. " + askForHooksHint
 }

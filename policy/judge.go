@@ -21,14 +21,14 @@ type judge struct {
 	agent  *Guard   // what was asked
 	guards []*Guard // its members
 	guard  *Guard   // the member whose rules apply just now
-	isEcho bool     // another member has seen this step, and explained it
+	isEcho bool     // another member has already judged this step, and put it in the explanation
 	call   Call
 	disk   callDisk // for what is read for this call alone
 
 	confined bool // the kernel layer backs up the whole call
 
 	secrets []string // the contents of files that the trace took for values
-	isBlind bool     // it takes none
+	isBlind bool     // the trace takes no file's content for a value
 
 	findings []Finding
 	warnings []Finding

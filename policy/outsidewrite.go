@@ -150,7 +150,8 @@ func (j *judge) checkHardLink(e shellparse.Effect) {
 	}
 	hint := "Make the file your own first (" + ownCopyCommand(e.Target.Path) + ")."
 	other, complete := j.findHardLink(file)
-	if owner := j.owner(path.Join("/", other)); other != "" {
+	if other != "" {
+		owner := j.owner(other)
 		j.refuse(e.Path.Span, e.Origin, Finding{
 			Rule: OutsideWrite,
 			Message: fmt.Sprintf("%s would write to %s, through the hard link %s",

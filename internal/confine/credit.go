@@ -6,7 +6,7 @@ import (
 	"github.com/wtguard/wtguard/internal/sandbox"
 )
 
-// disownedVariable can only withhold credit, so it does no harm that anyone can set it.
+// disownedVariable only makes the hook refuse more, so it does no harm that anyone can set it.
 const disownedVariable = "WTGUARD_HOOK_APART"
 
 // Disown tells a hook that this process starts that the client's shell calls will not share its sandbox.

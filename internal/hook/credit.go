@@ -19,15 +19,15 @@ func (r *ruling) weigh(a *guarded.Agent, call policy.Call, verdict policy.Verdic
 		return verdict
 	}
 	call.Supervised = true
-	credited := a.Judge(&call, false)
-	r.refuse(call, credited.Findings)
+	confined := a.Judge(&call, false)
+	r.refuse(call, confined.Findings)
 	r.forgiven = append(r.forgiven, slices.DeleteFunc(verdict.Findings, func(f policy.Finding) bool {
-		return slices.ContainsFunc(credited.Findings, func(kept policy.Finding) bool {
+		return slices.ContainsFunc(confined.Findings, func(kept policy.Finding) bool {
 			return kept.Rule == f.Rule && kept.Message == f.Message
 		})
 	})...)
 	r.supervised = append(r.supervised, call.Command)
-	return credited
+	return confined
 }
 
 func isUntraceable(f policy.Finding) bool { return f.Rule == policy.Untraceable }

@@ -15,7 +15,7 @@ type document struct{ text, newline string }
 
 // withEntry returns the content of a configuration file with one more pattern in a list.
 func withEntry(content string, e Entry) string {
-	d := document{string(bom.Trim([]byte(content))), "\n"}
+	d := document{bom.Trim(content), "\n"}
 	if strings.Contains(content, "\r\n") {
 		d.newline = "\r\n"
 	}

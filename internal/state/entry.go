@@ -152,22 +152,14 @@ func digest(parts ...string) string {
 	return hex.EncodeToString(h.Sum(nil))
 }
 
+var kindNames = [...]string{
+	policy.Shell: "shell", policy.PowerShell: "powershell", policy.WriteFiles: "write", policy.ReadFiles: "read",
+	policy.SearchFiles: "search", policy.MaybeShell: "maybe-shell", policy.MaybeWriteFiles: "maybe-write",
+}
+
 func kindName(kind policy.CallKind) string {
-	switch kind {
-	case policy.Shell:
-		return "shell"
-	case policy.PowerShell:
-		return "powershell"
-	case policy.WriteFiles:
-		return "write"
-	case policy.ReadFiles:
-		return "read"
-	case policy.SearchFiles:
-		return "search"
-	case policy.MaybeShell:
-		return "maybe-shell"
-	case policy.MaybeWriteFiles:
-		return "maybe-write"
+	if int(kind) < len(kindNames) {
+		return kindNames[kind]
 	}
 	return "kind " + strconv.Itoa(int(kind))
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wtguard/wtguard/policy"
 	"github.com/wtguard/wtguard/shellparse"
@@ -14,14 +15,13 @@ func (e Entry) Replay(dialect shellparse.Dialect) ([]policy.Call, error) {
 	}
 	calls := make([]policy.Call, len(e.Calls))
 	for i, logged := range e.Calls {
-		kind := policy.Shell
-		for ; kindName(kind) != logged.Kind; kind++ {
-			if kind == policy.MaybeWriteFiles {
-				return nil, fmt.Errorf("the call %s is of the unknown kind %q: upgrade wtguard", e.ID, logged.Kind)
-			}
+		kind := slices.Index(kindNames[:], logged.Kind)
+		if kind < 0 {
+			return nil, fmt.Errorf("the call %s is of the unknown kind %q: upgrade wtguard", e.ID, logged.Kind)
 		}
 		calls[i] = policy.Call{
-			Kind: kind, Dir: logged.Dir, Command: logged.Command, Paths: logged.Paths, Dialect: dialect,
+			Kind: policy.CallKind(kind), Dir: logged.Dir, Command: logged.Command, Paths: logged.Paths,
+			Dialect: dialect,
 		}
 	}
 	return calls, nil
