@@ -21,6 +21,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/wtguard/wtguard/internal/agent/known"
+	"github.com/wtguard/wtguard/internal/files"
 )
 
 const releasesDir = "../../testdata/releases"
@@ -63,6 +66,15 @@ func TestRecordRelease(t *testing.T) {
 	name := filepath.Join(releasesDir, *recordFlag+".txtar")
 	if err := os.WriteFile(name, txtar.Format(r.Archive), 0o644); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestRecorderInstallsEveryClient(t *testing.T) {
+	script := files.Text(releasesDir + "/record/all.txtar")
+	for _, client := range known.Clients {
+		if !regexp.MustCompile(`wtguard install .*\b` + client.Name + `\b`).MatchString(script) {
+			t.Errorf("record/all.txtar does not install %s", client.Name)
+		}
 	}
 }
 
@@ -186,13 +198,13 @@ func (r recording) movedHashes(ts *testscript.TestScript, fill *strings.Replacer
 		case "scratch.json":
 			var table struct {
 				Entries map[string]struct {
-					Agent, Root string
-					AgentBorn   string `json:"agent_born"`
+					Agent, Session, Root string
+					AgentBorn            string `json:"agent_born"`
 				}
 			}
 			ts.Check(json.Unmarshal(data, &table))
 			for key, claim := range table.Entries {
-				pairs = append(pairs, key, digest(claim.Agent, claim.AgentBorn, claim.Root)[:len(key)])
+				pairs = append(pairs, key, digest(claim.Agent, claim.AgentBorn+claim.Session, claim.Root)[:len(key)])
 			}
 		}
 	}
