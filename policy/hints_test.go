@@ -57,6 +57,7 @@ var writeAdvice = []advice{
 	{command: "chmod +x @MAIN@/notes.txt", hint: "Your worktree has no @WT@/notes.txt yet."},
 	{command: "touch @MAIN@/node_modules/x", hint: "Your worktree has no @WT@/node_modules/x yet."},
 	{command: "rm @MAIN@/notes.txt", hint: "Leave that one alone"},
+	{command: "echo {} > @MAIN@/.claude/settings.local.json", hint: "only a person may change that file"},
 	{command: "rm -rf @MAIN@/src", hint: "@WT@/src"},
 	{command: `touch @MAIN@/x "$(make)"`, hint: "@WT@/x"},
 	{command: "cp README.md @MAIN@/README.md", hint: handOver},

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"syscall"
 
 	"github.com/wtguard/wtguard/internal/limits"
@@ -97,6 +98,8 @@ func (j *judge) refuseWithTwin(e shellparse.Effect, owner worktree.Owner, f Find
 	switch link, linked := j.ownLink(there); {
 	case linked && j.owner(there.Path).Protected():
 		f.Hint = "The same path in your own worktree leads there too. " + j.linkHint(link)
+	case j.guard.isReserved(twin):
+		f.Hint = "In your own worktree too, only a person may change that file. Tell the user what you need."
 	case there.Missing > e.Target.Missing && e.Op == shellparse.Replace:
 		f.Hint = "Your worktree has no such file. Leave that one alone, or ask the user."
 	case there.Missing > e.Target.Missing:
@@ -111,6 +114,13 @@ func (j *judge) refuseWithTwin(e shellparse.Effect, owner worktree.Owner, f Find
 	if e.Op != shellparse.Replace {
 		j.proposePath(e, twin)
 	}
+}
+
+// isReserved reports whether a path in the agent's own worktree is trusted or on the protect list.
+func (g *Guard) isReserved(name string) bool {
+	holds := func(file trustedFile) bool { return paths.ContainsFold(file.path, name) }
+	isTrusted := g.level(TrustedFile) == levelDeny && slices.ContainsFunc(g.trusted(), holds)
+	return g.protects(name) || isTrusted && !g.allowsWrite(name)
 }
 
 const handOverHint = "Commit on your own branch and push it, or ask the user to bring it into that checkout."
