@@ -7,6 +7,10 @@
 //
 // Refs, the index and objects are read by go-git, through the [FS] given to Open.
 // Refs kept in the reftable format are not read: see [ErrRefsUnknown].
+//
+// Most programs need only [Layout.Owner], [Layout.Checkouts], [Layout.Holders] and
+// [Layout.Stash]. [Opener], [Layout.Disowned], [Layout.DependsOnLink], [Layout.Reopen],
+// [Layout.StandInNames] and [Layout.NextStashMakers] are low-level, and serve package policy.
 package worktree
 
 import (
