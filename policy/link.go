@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"github.com/wtguard/wtguard/gitredirect"
+	"github.com/wtguard/wtguard/internal/files"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/internal/shellquote"
 	"github.com/wtguard/wtguard/worktree"
@@ -78,6 +79,6 @@ func (m *Monitor) restoresLink(a Access) bool {
 		return false
 	}
 	link, ok := worktree.ParseLink(m.read(a.Path))
-	isSound := ok && m.guard.resolve(absolute(own.Root, link)) == own.GitDir
+	isSound := ok && m.guard.resolve(files.From(own.Root, link)) == own.GitDir
 	return !isSound && a.isFromGit("worktree", "repair")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wtguard/wtguard/internal/files"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/worktree"
 )
@@ -368,13 +369,5 @@ func (m *Monitor) isScratch(owner worktree.Owner) bool {
 	// Git writes the link after the record, and removes it before.
 	text := m.read(owner.Root + "/.git")
 	link, ok := worktree.ParseLink(text)
-	return text == "" || ok && m.guard.resolve(absolute(owner.Root, link)) == records[0].GitDir
-}
-
-// absolute returns what a path in one of git's files in dir stands for.
-func absolute(dir, name string) string {
-	if path.IsAbs(name) {
-		return name
-	}
-	return path.Join(dir, name)
+	return text == "" || ok && m.guard.resolve(files.From(owner.Root, link)) == records[0].GitDir
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/wtguard/wtguard/internal/files"
 	"github.com/wtguard/wtguard/internal/paths"
 	"github.com/wtguard/wtguard/worktree"
 )
@@ -188,9 +189,9 @@ func (m *Monitor) isPrunable(admin string) bool {
 	}
 	dotGit := strings.TrimSpace(string(record))
 	// A worktree behind a directory that was made unsearchable is not gone.
-	_, err = g.disk.Lstat(absolute(admin, dotGit))
+	_, err = g.disk.Lstat(files.From(admin, dotGit))
 	isGone := dotGit == "" || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-	if dotGit != "" && g.seemsUnmounted(path.Dir(absolute(admin, dotGit))) {
+	if dotGit != "" && g.seemsUnmounted(path.Dir(files.From(admin, dotGit))) {
 		return false
 	}
 	return isGone && !g.exists(admin+"/locked")

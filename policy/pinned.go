@@ -58,20 +58,25 @@ func (j *judge) prunesLink(e shellparse.Effect) bool {
 	if args == nil || j.runs(e, "rsync", "--delete-excluded") {
 		return true
 	}
-	for _, o := range getopt.Parse("exact --exclude= --include= -f,--filter= -e,--rsh=", args[1:]).Options {
+	const filters = "exact --exclude= --include= --include-from= -F -f,--filter= -e,--rsh="
+	for _, o := range getopt.Parse(filters, args[1:]).Options {
 		kind, pattern := o.Name, string(o.Value.Word)
 		if kind == "-f" {
 			kind, pattern, _ = strings.Cut(pattern, " ")
 		}
 		// The first rule that matches decides. One with a slash after the name matches only a directory.
 		name := strings.TrimPrefix(strings.TrimPrefix(pattern, "/"), "**/")
-		if matches, _ := path.Match(name, ".git"); !matches {
-			continue
-		}
+		matches, _ := path.Match(name, ".git")
 		switch kind {
 		case "--exclude", "exclude", "-", "protect", "P":
-			return false
+			if matches {
+				return false
+			}
 		case "--include", "include", "+", "risk", "R":
+			if matches || isUnknown(o.Value.Word) {
+				return true
+			}
+		case "--include-from", "-F", "merge", ".", "dir-merge", ":": // A file may hold any rule.
 			return true
 		}
 	}

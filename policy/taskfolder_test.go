@@ -93,6 +93,8 @@ func TestTaskFolderAllows(t *testing.T) {
 		"--exclude .git --delete-excluded": false, "--exclude '.git/**'": false, "-f '+ .git' --exclude .git": false,
 		"-f 'H .git'": false, "-f 'P .git'": true, "--filter='exclude **/.git'": true,
 		"-f ':- .gitignore' --exclude .git": true, "--include '*/' --exclude .git": true,
+		"--include-from list --exclude .git": false, "-f '. rules' --exclude .git": false,
+		"--exclude .git --include-from list": true, `--include "$x" --exclude .git`: false,
 	} {
 		s.expect(sparesLink, task, "rsync -a --delete "+filter+" api/ api2/")
 	}
