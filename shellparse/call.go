@@ -140,6 +140,9 @@ func (x *step) makeLocal(name string) {
 	if v.minScope == depth {
 		return
 	}
+	if name == "OPTIND" {
+		x.makeLocal(optionCursor)
+	}
 	local := variable{alts: unset(), exported: v.exported, minScope: depth, maxScope: depth}
 	// Until it gets a value, programs still inherit that of an exported variable.
 	if v.maxScope == depth || v.attrs&readOnly != 0 || v.exported {
@@ -177,7 +180,7 @@ func (x *step) simple(call *syntax.CallExpr, redirects []*syntax.Redirect) flow 
 	if x.scripts == 1 {
 		x.outerCall = x.span(call)
 	}
-	if len(args) == 1 && args[0].Word == "exec" {
+	if x.state.keepsRedirections(args) {
 		return streams.keep(x)
 	}
 	// Assignments before a command hold only for it.

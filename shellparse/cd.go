@@ -174,7 +174,7 @@ func (x *step) pushd(args []Arg) flow {
 	case len(operands) == 0:
 		operands, stack.elems = []Arg{args[0].With(stack.elems[0])}, stack.elems[1:]
 	case operands[0].Word == "-":
-		operands[0].Word = x.binding("OLDPWD").scalar()
+		operands[0].Word = x.previousDir()
 	}
 	operands[0].Many = operands[0].Many || len(operands) > 1
 	stack.elems = append([]Word{here}, stack.elems...)

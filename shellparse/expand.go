@@ -198,11 +198,8 @@ func (x *step) substitute(subst *syntax.CmdSubst) Arg {
 			return x.stmts(subst.Stmts, flow{child})
 		}
 		return x.explore(child, func(x *step) flow { // $(<file)
-			stdin := x.state.in
-			x.open(subst.Stmts[0].Redirs)
-			content := x.asData(x.state.in)
-			x.state.in = stdin // The command around it goes on with its own input.
-			return x.prints(content, MayFail)
+			streams := x.open(subst.Stmts[0].Redirs)
+			return streams.close(x.tracer, x.prints(x.asData(x.state.in), MayFail))
 		})
 	}
 	ends := x.captureOnce(subst, func() flow { return x.byOutcome(x.capture(x.state, body)) })

@@ -7,7 +7,7 @@ import (
 )
 
 // optionCursor is the variable that records how far getopts has come, and in which parameters.
-// No script can name it.
+// No script can name it. It is local where OPTIND is, and an assignment to that clears it.
 const optionCursor = "\x00getopts"
 
 // An option is what one call of getopts finds.
@@ -40,20 +40,26 @@ func (x *step) getopts(args []Arg) flow {
 	if len(found) == 1 {
 		index = "1"
 	}
-	x.state.set(optionCursor, variable{alts: scalar(Word(cursor))})
 	x.assignTo(args[2], scalar(found[i].letter)[0], false)
 	x.assignText("OPTARG", Arg{Word: found[i].value, Span: at})
 	x.assignText("OPTIND", Arg{Word: index, Span: at})
+	x.setCursor(Word(cursor))
 	return x.state.finish(statusOf(!isEnd))
+}
+
+// setCursor assigns optionCursor in the scope that it has.
+func (x *step) setCursor(cursor Word) {
+	v := x.lookup(x.state, optionCursor)
+	v.alts = scalar(cursor)
+	x.state.set(optionCursor, v)
 }
 
 // nextOption returns how many options earlier calls have found in scanned, if that is certain.
 func (x *step) nextOption(scanned string) (i int, certain bool) {
 	_, isAssigned := x.state.vars.get("OPTIND")
-	_, wasCalled := x.state.vars.get(optionCursor)
 	index := x.binding("OPTIND")
 	switch {
-	case !isAssigned && !wasCalled, !index.isSet(), index.scalar() == "1":
+	case !isAssigned, !index.isSet(), index.scalar() == "1":
 		return 0, true
 	case index.scalar() != Number:
 		return 0, false

@@ -185,7 +185,7 @@ func (t *tracer) lstat(path string) diskEntry {
 		t.spend(1)
 		dir, name := filepath.Split(path)
 		if listedType(t.cache.dirs[strings.TrimSuffix(dir, "/")], name).IsDir() {
-			return diskEntry{kind: Directory} // A glob comes to thousands of them.
+			return diskEntry{kind: Directory} // This spares a large glob thousands of system calls.
 		}
 		info, err := t.Disk.Lstat(path)
 		switch {

@@ -286,7 +286,19 @@ func (r redirection) rewritten(f form) bool {
 	return f.kind == fileForm && !f.content.equal(r.content) && !strings.HasPrefix(string(r.source), string(pipePrefix))
 }
 
-// keep makes the redirections last, as exec without a program does.
+// keepsRedirections reports whether args are exec without a program, whose redirections last.
+func (s *state) keepsRedirections(args []Arg) bool {
+	if prefix := [...]Word{Bash: "command", Zsh: "builtin"}[s.dialect()]; len(args) > 1 && args[0].Word == prefix {
+		args = args[1:]
+	}
+	if args[0].Word != "exec" {
+		return false
+	}
+	_, program := parseOptions(args, "-a=")
+	return len(program) == 0
+}
+
+// keep makes the redirections last.
 func (r redirection) keep(x *step) flow {
 	if r.hasIn {
 		x.inputsReplaced++

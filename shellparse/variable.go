@@ -341,6 +341,9 @@ func (x *step) assignText(name string, value Arg) { x.assign(name, list([]Arg{va
 // checkSpecial applies the variables that steer the shell, and fails closed on
 // those through which it runs code or changes what a command name means.
 func (x *step) checkSpecial(name string, b binding, at Span) {
+	if name == "OPTIND" {
+		x.setCursor("")
+	}
 	if x.state.has(zsh) {
 		x.zshAssigned(name, b, at)
 		return

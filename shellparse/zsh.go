@@ -78,11 +78,13 @@ func (f *function) isRedirected() bool {
 
 // callRedirected calls such a function as zsh does: it opens the files while $1 is still the caller's.
 func (x *step) callRedirected(f *function, args []Arg) flow {
-	body, bare, src := *f.body[0], *f, x.src
-	x.src = f.src
-	streams := x.open(body.Redirs)
-	x.src, body.Redirs, bare.body = src, nil, []*syntax.Stmt{&body}
-	return streams.close(x.tracer, x.callFunction(&bare, args))
+	src, stmt := x.src, x.stmt
+	x.src, x.stmt = f.src, f.body[0]
+	streams := x.open(f.body[0].Redirs)
+	x.src, x.stmt = src, stmt
+	block := *f.body[0]
+	block.Redirs = nil
+	return streams.close(x.tracer, x.callFunction(&function{f.src, []*syntax.Stmt{&block}}, args))
 }
 
 // zshOldDir names the previous directory, which an assignment to OLDPWD does not change in zsh.
