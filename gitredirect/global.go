@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/wtguard/wtguard/internal/limits"
+	"github.com/wtguard/wtguard/internal/shellquote"
 	"github.com/wtguard/wtguard/shellparse"
 )
 
@@ -183,33 +184,7 @@ func splitAlias(alias shellparse.Arg) []shellparse.Arg {
 }
 
 func splitQuoted(text shellparse.Word) []shellparse.Word {
-	var words []shellparse.Word
-	var word []byte
-	var quote byte
-	started := false
-	for i := 0; i < len(text); i++ {
-		switch b := text[i]; {
-		case quote == 0 && strings.IndexByte(" \t\n\r", b) >= 0:
-			if started {
-				words, word, started = append(words, shellparse.Word(word)), nil, false
-			}
-			continue
-		case quote == 0 && (b == '\'' || b == '"'):
-			quote = b
-		case quote != 0 && b == quote:
-			quote = 0
-		case b == '\\' && quote != '\'' && i+1 < len(text):
-			i++
-			word = append(word, text[i])
-		default:
-			word = append(word, b)
-		}
-		started = true
-	}
-	if started {
-		words = append(words, shellparse.Word(word))
-	}
-	return words
+	return shellquote.Split(text, " \t\n\r", "'")
 }
 
 // isInstalled reports whether a program git-NAME exists, which outranks an alias.

@@ -42,7 +42,10 @@ func (w checkout) mayBeOn(branch sh.Word) bool {
 	return !isKnown(w.Branch) || branch.MayBe(string(w.Branch))
 }
 
-// gitAt runs git as the program would, on behalf of the argument at.
+// git runs git as the program would.
+func (c *call) git(args ...sh.Word) sh.Result { return c.gitAt(c.Args[0], args...) }
+
+// gitAt is like git, on behalf of the argument at.
 func (c *call) gitAt(at sh.Arg, words ...sh.Word) sh.Result {
 	args := []sh.Arg{{Word: "git", Span: at.Span}}
 	for _, word := range words {
@@ -58,7 +61,7 @@ func (c *call) removeWorktrees(checkouts []checkout, force bool) {
 		remove = append(remove, "--force")
 	}
 	for _, w := range checkouts {
-		// The way on which all succeed covers the rest, and their combinations would be many.
+		// The run in which all succeed checks each of them, so there is no need to go on after a failure.
 		if c.gitAt(w.by, append(remove, w.Root)...).Status == sh.Fails {
 			return
 		}

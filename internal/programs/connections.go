@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/wtguard/wtguard/internal/getopt"
+	"github.com/wtguard/wtguard/internal/shellquote"
 	sh "github.com/wtguard/wtguard/shellparse"
 )
 
@@ -46,11 +47,22 @@ func (c *call) applySSHSettings() {
 		c.applySSHSetting(setting)
 	}
 	for _, file := range c.Values("-F") {
-		text, _ := c.ReadFile(file.Word)
-		for line := range strings.Lines(string(text)) {
-			c.applySSHSetting(file.With(sh.Word(line)))
-		}
+		c.applySSHFile(file)
 	}
+}
+
+func (c *call) applySSHFile(file sh.Arg) {
+	// A ProxyCommand often gives ssh the very file that it stands in.
+	inProgress := "ssh -F " + string(file.Word+" in "+c.Dir().Word)
+	if c.Recall(inProgress) != "" {
+		return
+	}
+	c.Remember(inProgress, "yes")
+	text, _ := c.ReadFile(file.Word)
+	for line := range strings.Lines(string(text)) {
+		c.applySSHSetting(file.With(sh.Word(line)))
+	}
+	c.Remember(inProgress, "")
 }
 
 func (c *call) applySSHSetting(setting sh.Arg) {
@@ -100,8 +112,11 @@ func socat(c *call) sh.Result {
 	for _, operand := range c.Operands {
 		for address := range strings.SplitSeq(string(operand.Word), "!!") {
 			kind, rest, _ := strings.Cut(address, ":")
-			text, options := cutSocatOptions(rest)
-			parameter := operand.With(sh.Word(text))
+			parts := shellquote.Split(rest, ",", "")
+			if len(parts) == 0 {
+				continue
+			}
+			parameter, options := operand.With(sh.Word(parts[0])), parts[1:]
 			switch kind = strings.ToLower(kind); {
 			case among(kind, "exec system shell"):
 				child := c.fork()
@@ -117,27 +132,4 @@ func socat(c *call) sh.Result {
 		}
 	}
 	return opaque(c)
-}
-
-// cutSocatOptions splits an address at the commas that are not quoted or escaped, and removes one level of quoting.
-func cutSocatOptions(address string) (parameter string, options []string) {
-	var part []byte
-	var quote byte
-	for i := 0; i < len(address); i++ {
-		switch b := address[i]; {
-		case b == '\\' && i+1 < len(address):
-			i++
-			part = append(part, address[i])
-		case quote != 0 && b == quote:
-			quote = 0
-		case quote == 0 && (b == '"' || b == '\''):
-			quote = b
-		case quote == 0 && b == ',':
-			options, part = append(options, string(part)), nil
-		default:
-			part = append(part, b)
-		}
-	}
-	options = append(options, string(part))
-	return options[0], options[1:]
 }

@@ -44,6 +44,3 @@ func husky(c *call) sh.Result {
 	}
 	return opaque(c)
 }
-
-// git runs git as the program would.
-func (c *call) git(args ...sh.Word) sh.Result { return c.gitAt(c.Args[0], args...) }

@@ -62,15 +62,10 @@ func (m manager) model(c *call) sh.Result {
 	case !isKnown(sh.Word(verb)):
 		c.NotKnown(c.Operands[0], "the subcommand of "+c.name+" is not known")
 	default:
+		c.TraceInstalled() // It may be the user's own script, under the same short name.
 		return unknown(c)
 	}
 	return worksHere(c)
-}
-
-// worksHere models a run that may write in its directory, and whose arguments are not paths.
-func worksHere(c *call) sh.Result {
-	c.reportDir(sh.Work)
-	return sh.Result{}
 }
 
 // find returns the checkouts that names may stand for. No name means the current one.
@@ -107,9 +102,11 @@ func (m manager) add(c *call, branch sh.Arg, command []sh.Arg) {
 	if all := c.checkouts(branch); m.place != "" && len(all) > 0 {
 		root = all[0].Root + m.place + folderFor(branch.Word)
 	}
+	add := []sh.Word{"worktree", "add", "--", root, branch.Word}
 	if c.Has("-f") {
-		c.gitAt(branch, "worktree", "add", "--force", "--", root, branch.Word)
-	} else if c.gitAt(branch, "worktree", "add", "--", root, branch.Word).Status != sh.Fails && command != nil {
+		add = slices.Insert(add, 2, "--force")
+	}
+	if c.gitAt(branch, add...).Status != sh.Fails && command != nil {
 		child := c.fork()
 		child.enter(branch.With(root))
 		child.delegate(nil, command)

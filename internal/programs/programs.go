@@ -244,3 +244,9 @@ func looks(c *call) sh.Result {
 	c.reportDir(sh.Look)
 	return sh.Result{}
 }
+
+// worksHere models a run that may write in its directory, and whose arguments are not paths.
+func worksHere(c *call) sh.Result {
+	c.reportDir(sh.Work)
+	return sh.Result{}
+}

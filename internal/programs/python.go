@@ -98,6 +98,7 @@ func (c *call) fillActiveEnvironment() bool {
 }
 
 // fillEnvironmentOf reports an install into the Python environment that holds program.
+// --python may also name the environment itself.
 func (c *call) fillEnvironmentOf(program sh.Word) {
 	if !strings.Contains(string(program), "/") {
 		c.fillActiveEnvironment()
@@ -106,7 +107,10 @@ func (c *call) fillEnvironmentOf(program sh.Word) {
 			return
 		}
 	}
-	c.fill(program.Dir().Dir())
+	if dir := program.Dir(); dir.Base() == "bin" {
+		program = dir.Dir()
+	}
+	c.fill(program)
 }
 
 const uvOptions = `ordered exact --directory=dir --project= -p,--python= --with= --with-editable= --extra= --group=

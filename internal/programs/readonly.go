@@ -59,7 +59,7 @@ func (lang language) onlyReads(code string) bool {
 	return ok
 }
 
-// scan returns the tokens of code. Those inside a literal follow it, in braces.
+// scan returns the tokens of code, with one line break for several. Those inside a literal follow it, in braces.
 func (lang language) scan(code, comment string) (ts tokens, ok bool) {
 	for i := 0; i < len(code); {
 		start := i
@@ -73,7 +73,7 @@ func (lang language) scan(code, comment string) (ts tokens, ok bool) {
 			continue
 		}
 		switch b := code[i]; {
-		case b == ' ' || b == '\t':
+		case b == ' ', b == '\t', b == '\n' && ts.at(len(ts)-1).is("\n"):
 			i++
 		case isWordByte(b):
 			for i < len(code) && isWordByte(code[i]) {
@@ -96,15 +96,16 @@ func (lang language) scan(code, comment string) (ts tokens, ok bool) {
 
 // endsOperand reports whether a parenthesis or template after ts would call something.
 func (ts tokens) endsOperand() bool {
-	last := ts.at(ts.previous(len(ts)))
+	last := ts.before(len(ts))
 	return last.is(") ] .") || last.isName() && !last.is(keywords)
 }
 
-// previous returns the position of the token before the i-th, across line breaks.
-func (ts tokens) previous(i int) int {
-	for i--; ts.at(i).is("\n"); i-- {
+// before returns the token before the i-th, across a line break.
+func (ts tokens) before(i int) token {
+	if ts.at(i - 1).is("\n") {
+		return ts.at(i - 2)
 	}
-	return i
+	return ts.at(i - 1)
 }
 
 // scanFields returns the tokens of the code that a literal holds.
@@ -162,13 +163,13 @@ func pythonReads(ts tokens, i int) bool {
 	case t.is("import"):
 		return ts.importsReaders(i)
 	case t.is("("):
-		before := ts.at(ts.previous(i))
+		before := ts.before(i)
 		isListed := before.is(pythonFunctions) || before.is(pythonMembers) || before.is("open")
 		startsLine := ts.at(i-1).is("\n") && !before.isName()
 		return isListed || !ts[:i].endsOperand() || startsLine
 	case !t.isName():
 		return true
-	case ts.at(ts.previous(i)).is("."):
+	case ts.before(i).is("."):
 		return t.is(pythonMembers)
 	case t.is("open"):
 		return ts.opensToRead(i)
@@ -239,7 +240,7 @@ const (
 // nodeReads leaves uncalled members free, as they are the keys of data. So it
 // must see each use of a module that can write.
 func nodeReads(ts tokens, i int) bool {
-	before := ts.at(ts.previous(i))
+	before := ts.before(i)
 	switch t := ts[i]; {
 	case t.isString:
 		return !among(t.text, "constructor flag")
@@ -275,7 +276,8 @@ func (ts tokens) requiresReader(i int) bool {
 	if ts.takesMember(i + 3) {
 		return true
 	}
-	if isWhole := ts.at(i+4).is("; , \n") && !ts.at(i+5).is(". [ ? \n"); !isWhole || !ts.at(i-1).is("=") {
+	endsLine := ts.at(i+4).is("\n") && !ts.at(i+5).is(". [ ?")
+	if isWhole := endsLine || ts.at(i+4).is("; ,"); !isWhole || !ts.at(i-1).is("=") {
 		return false
 	}
 	// What is declared is fs itself, or listed members in braces.

@@ -24,12 +24,14 @@ func TestOnlyReads(t *testing.T) {
 			`process.stdout.write(require("fs").readFileSync(process.argv[1]))`,
 			`const path = require("path"), fs = require("fs"); if (fs.existsSync(path.join("a"))) process.exit(1)`,
 			`require("./package.json").files.map(f => console.log(f, "fs.rmSync"))`,
+			"const fs = require('fs');\nfs.existsSync('a')", "const fs = require('fs')\n\nfs.existsSync('a')",
 		}, []string{
 			`require("./tool.js")`, `require("child_process")`, `require(name)`, `[].map(require)`, `wipe("a")`,
 			`const f = require("fs");`, `const {rmSync: log} = require("fs");`, `const {...log} = require("fs");`,
 			`const {rmSync: log} = fs`, `log = fs["rmSync"]`, `x = fs = require("fs");`, `log = {...child_process}`,
 			"const fs = require('fs')\n.rmSync", "`${fs.rmSync}`", "log`a`", `x?.("a")`, `/'/; fs.rmSync; /'/`,
 			`log = process.binding`, `log = log.constructor`, `import("fs")`, "<!-- `\nfs.rmSync\n<!-- `",
+			"const fs = require('fs')\n \n.rmSync", "wipe\n\n('a')",
 		}},
 	} {
 		for _, code := range test.reads {

@@ -117,8 +117,8 @@ const gitSubcommands = "add am apply bisect branch checkout checkout-index cherr
 func wrappedCommand(args []sh.Arg) []sh.Arg {
 	for i := range len(args) - 1 {
 		next := string(args[i+1].Word)
-		switch args[i].Word.Base() {
-		case "git", "git.exe":
+		switch strings.TrimSuffix(string(args[i].Word.Base()), ".exe") {
+		case "git":
 			option, _, _ := strings.Cut(next, "=")
 			if among(next, gitSubcommands) || among(option, "-C -c --git-dir --work-tree --no-pager -P") {
 				return args[i:]

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wtguard/wtguard/internal/shellquote"
 	sh "github.com/wtguard/wtguard/shellparse"
 )
 
@@ -124,40 +125,4 @@ func globSuffix(pattern sh.Word) sh.Word {
 
 // splitQuoted splits text at blanks, honouring quotes and backslashes as xargs
 // and env -S do.
-func splitQuoted(text sh.Word) []sh.Word {
-	var (
-		words   []sh.Word
-		word    []byte
-		quote   byte
-		started bool
-	)
-	for i := 0; i < len(text); i++ {
-		switch b := text[i]; {
-		case b == 0 && i+1 < len(text): // An unknown part takes two bytes.
-			word = append(word, b, text[i+1])
-			i++
-		case quote != 0 && b == quote:
-			quote = 0
-		case quote != 0:
-			word = append(word, b)
-		case b == '\'' || b == '"':
-			quote = b
-		case b == '\\' && i+1 < len(text) && text[i+1] != 0:
-			i++
-			word = append(word, text[i])
-		case b == ' ' || b == '\t' || b == '\n':
-			if started {
-				words = append(words, sh.Word(word))
-			}
-			word, started = word[:0], false
-			continue
-		default:
-			word = append(word, b)
-		}
-		started = true
-	}
-	if started {
-		words = append(words, sh.Word(word))
-	}
-	return words
-}
+func splitQuoted(text sh.Word) []sh.Word { return shellquote.Split(text, " \t\n", `'"`) }

@@ -1,4 +1,5 @@
-// Package shellquote writes text so that any POSIX shell reads it back unchanged.
+// Package shellquote writes text so that any POSIX shell reads it back unchanged,
+// and splits text as the programs do that borrow the shell's quotes.
 package shellquote
 
 import (
@@ -28,4 +29,35 @@ func Join(words ...string) string {
 		quoted[i] = Word(word)
 	}
 	return strings.Join(quoted, " ")
+}
+
+// Split returns the words between the separators in text, without their quoting. It expands
+// nothing. A backslash escapes the next byte, except inside the quotes that rawQuotes lists.
+func Split[T ~string](text T, separators, rawQuotes string) (words []T) {
+	var word []byte
+	var quote byte
+	started := false
+	for i := 0; i < len(text); i++ {
+		switch b := text[i]; {
+		case quote == 0 && strings.IndexByte(separators, b) >= 0:
+			if started {
+				words, word, started = append(words, T(word)), word[:0], false
+			}
+			continue
+		case quote == 0 && (b == '\'' || b == '"'):
+			quote = b
+		case quote != 0 && b == quote:
+			quote = 0
+		case b == '\\' && strings.IndexByte(rawQuotes, quote) < 0 && i+1 < len(text):
+			i++
+			word = append(word, text[i])
+		default:
+			word = append(word, b)
+		}
+		started = true
+	}
+	if started {
+		words = append(words, T(word))
+	}
+	return words
 }

@@ -2,6 +2,7 @@ package shellquote
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -27,5 +28,21 @@ func TestShellsReadItBack(t *testing.T) {
 func TestPlainWordsStayBare(t *testing.T) {
 	if got, want := Join("git", "-C", "../a.b", "main:x@y"), "git -C ../a.b main:x@y"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSplit(t *testing.T) {
+	for _, test := range []struct {
+		text, separators, rawQuotes string
+		want                        []string
+	}{
+		{`  a\ b 'c "d'e "" f\`, " ", "'", []string{"a b", `c "de`, "", `f\`}},
+		{`"a\"b" 'c\' d`, " ", "'", []string{`a"b`, `c\`, "d"}},
+		{`"a\" b`, " ", `'"`, []string{`a\`, "b"}},
+		{`a b,'c\',d',,e`, ",", "", []string{"a b", "c',d", "e"}},
+	} {
+		if got := Split(test.text, test.separators, test.rawQuotes); !slices.Equal(got, test.want) {
+			t.Errorf("Split(%q) = %q, want %q", test.text, got, test.want)
+		}
 	}
 }
