@@ -108,15 +108,3 @@ func (x *step) previousDir() Word {
 	}
 	return Anything
 }
-
-// applyZshOptions follows the options of zsh that decide whether it runs code, and from where.
-func (inv *invocation) applyZshOptions() {
-	for _, setting := range inv.settings {
-		switch name := zshOptionName(setting[1:]); {
-		case strings.HasSuffix(name, "exec"), !setting.known():
-			inv.inert = false
-		case strings.HasSuffix(name, "stdin"):
-			inv.stdin = true
-		}
-	}
-}
