@@ -40,14 +40,14 @@ type judge struct {
 
 	worktrees worktreeLog
 
-	scratch   []string          // the roots of worktrees that the call or an earlier one adds
-	added     []string          // those of them that are new and fully known
-	running   *run              // the innermost program being modelled
-	copies    map[string]string // scripts as the main checkout has them
-	walker    treewalk.Walker   // looks for listed files
-	ignores   ignore.Matcher    // tells which files git ignores
-	listsLink bool              // a program has listed files that may include a pinned worktree's .git
-	compared  int               // files seen in looking for hard links
+	scratch   []string                    // the roots of worktrees that the call or an earlier one adds
+	added     []string                    // those of them that are new and fully known
+	running   *run                        // the innermost program being modelled
+	copies    map[string]*committedScript // scripts as the main checkout has them
+	walker    treewalk.Walker             // looks for listed files
+	ignores   ignore.Matcher              // tells which files git ignores
+	listsLink bool                        // a program has listed files that may include a pinned worktree's .git
+	compared  int                         // files seen in looking for hard links
 
 	trustedNames map[string]bool       // see singlesOut
 	unlisted     map[searchedTree]bool // the trees that hold no listed file

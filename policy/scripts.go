@@ -25,19 +25,32 @@ func (j *judge) forgives(origin shellparse.Origin) bool {
 	original, ok := j.copies[origin.Script]
 	if !ok {
 		if j.copies == nil {
-			j.copies = map[string]string{}
+			j.copies = map[string]*committedScript{}
 		}
-		original = "\n" + j.mainCopy(origin.Script) + "\n"
+		original = &committedScript{text: "\n" + j.mainCopy(origin.Script) + "\n"}
 		j.copies[origin.Script] = original
 	}
-	return holdsStep(original, origin) || addsComments(origin.Statement, original)
+	// Steps mostly come in order, and a search from the top for each would be slow in a long script.
+	for _, from := range [...]int{original.latest, 0} {
+		if line, ok := findStep(original.text[from:], origin); ok {
+			original.latest = from + line
+			return true
+		}
+	}
+	return addsComments(origin.Statement, original.text)
+}
+
+// A committedScript is the project's own text of a script, between two newlines.
+type committedScript struct {
+	text   string
+	latest int // the newline before the step that was found last
 }
 
 const blanks = " \t"
 
-// holdsStep reports whether a script has the step, and all that leads up to it on its line. The
-// indentation may differ, and so may a comment or the commands after it, which are steps of their own.
-func holdsStep(script string, origin shellparse.Origin) bool {
+// findStep returns the newline before a line of script that has the step, and all that leads up to it.
+// The indentation may differ, and so may a comment or the commands after it, which are steps of their own.
+func findStep(script string, origin shellparse.Origin) (newline int, ok bool) {
 	lines := strings.TrimLeft(strings.TrimSuffix(origin.Statement, "\n"), blanks)
 	step := strings.TrimSuffix(strings.TrimSuffix(lines, origin.Rest), ";")
 	for at := 0; step != ""; at++ {
@@ -47,12 +60,12 @@ func holdsStep(script string, origin shellparse.Origin) bool {
 		}
 		at += i
 		rest, _, _ := strings.Cut(script[at+len(step):], "\n")
-		beginsLine := strings.HasSuffix(strings.TrimRight(script[:at], blanks), "\n")
-		if beginsLine && endsAlike(rest, lines[len(step):]) {
-			return true
+		before := strings.TrimRight(script[:at], blanks)
+		if strings.HasSuffix(before, "\n") && endsAlike(rest, lines[len(step):]) {
+			return len(before) - 1, true
 		}
 	}
-	return false
+	return 0, false
 }
 
 // endsAlike reports whether a step is the same with either of two ends of its line.
