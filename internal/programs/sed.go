@@ -36,12 +36,20 @@ func sed(c *call) sh.Result {
 		c.editInPlace(files, backup)
 	default:
 		c.mayEdit(files)
+		if len(files) == 0 && c.Has("-n") && isForFirstLine(string(source.Word)) {
+			c.Stdin = c.Stdin.First()
+		}
 		if in := c.input(files); !script.edits && isKnown(script.source.Word) {
 			return prints(in.Selected())
 		}
 		return c.substitutes(string(script.source.Word), files)
 	}
 	return sh.Result{}
+}
+
+// isForFirstLine reports whether a script is one p or s command with the address 1.
+func isForFirstLine(script string) bool {
+	return (script == "1p" || strings.HasPrefix(script, "1s")) && !strings.ContainsAny(script, ";\n\x00")
 }
 
 // hasBSDSuffix reports whether the first operand is the suffix that BSD's sed
