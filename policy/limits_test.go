@@ -103,29 +103,38 @@ func checkLowLimits(t *testing.T, cases []refusal, low int64) {
 	})
 	usual, inForce := limits.Max, reflect.ValueOf(&limits.Max).Elem()
 	defer func() { limits.Max = usual }()
+	var check func(cases []refusal, names ...string)
+	check = func(cases []refusal, names ...string) {
+		limits.Max = usual
+		for _, name := range names {
+			inForce.FieldByName(name).SetInt(low)
+		}
+		if len(names) == 1 {
+			for _, r := range those(cases, func(r refusal) bool { return r.passes(nil) }) {
+				t.Errorf("%s is allowed with %s = %d", r.name, names[0], low)
+			}
+			return
+		}
+		// A case that meets none of these limits need not be judged with each.
+		cases = those(cases, func(r refusal) bool {
+			found, _ := before.Load(r.name)
+			return !slices.Equal(r.findings(t), found.([]policy.Finding))
+		})
+		for part := range slices.Chunk(names, (len(names)+2)/3) {
+			check(cases, part...)
+		}
+	}
 	// Nearly every call meets these limits, which would hide the others.
 	common := []string{"SourceSize", "ValueSize", "Nesting", "Steps", "Findings", "GitFileSize", "ConfigSize"}
-	for field, limit := range inForce.Fields() {
-		if !slices.Contains(common, field.Name) {
-			limit.SetInt(low)
-		}
-	}
-	// Most cases meet none of the others, and need not be judged with each.
-	meetOthers := those(cases, func(r refusal) bool {
-		found, _ := before.Load(r.name)
-		return !slices.Equal(r.findings(t), found.([]policy.Finding))
-	})
-	for field, limit := range inForce.Fields() {
-		affected := meetOthers
+	var others []string
+	for field := range inForce.Fields() {
 		if slices.Contains(common, field.Name) {
-			affected = cases
-		}
-		limits.Max = usual
-		limit.SetInt(low)
-		for _, r := range those(affected, func(r refusal) bool { return r.passes(nil) }) {
-			t.Errorf("%s is allowed with %s = %d", r.name, field.Name, low)
+			check(cases, field.Name)
+		} else {
+			others = append(others, field.Name)
 		}
 	}
+	check(cases, others...)
 }
 
 // passesOnFailingDisk reports whether the case is allowed when one of two chosen reads fails.
